@@ -1,0 +1,158 @@
+// Package event is the one stream in which a coordinator tells of its job. The progress bar, Hadoop's log lines and
+// the history are printers of it.
+//
+// A stream is Submitted, Planned, then workers, attempts, progress and notices, and last Ended. A job that fails
+// early may go from Submitted straight to Ended.
+package event
+
+import (
+	"time"
+
+	"kozo/internal/counter"
+	"kozo/internal/id"
+)
+
+// Event is one of this package's structs, by value. Printers may keep it, and must not change it.
+type Event interface{ isEvent() }
+
+// Printer takes a job's events in order, one call at a time, and should not block.
+type Printer interface{ Print(Event) }
+
+// Printers hands each event to every printer in turn.
+type Printers []Printer
+
+// Print implements Printer.
+func (ps Printers) Print(e Event) {
+	for _, p := range ps {
+		p.Print(e)
+	}
+}
+
+// State is how an attempt or a job ended.
+type State string
+
+// The ways to end, spelt as in Hadoop's histories.
+const (
+	Succeeded State = "SUCCEEDED"
+	Failed    State = "FAILED"
+	Killed    State = "KILLED"
+)
+
+// Submitted opens the stream.
+type Submitted struct {
+	Time       time.Time
+	Job        id.Job
+	Name, User string
+	// Output is the output folder's URI.
+	Output string
+	// Properties are the job's settings with secrets masked.
+	Properties map[string]string
+}
+
+// Planned gives the job's size.
+type Planned struct {
+	Time          time.Time
+	Maps, Reduces int
+	Files         int
+	InputBytes    int64
+}
+
+// WorkerJoined precedes the worker's first attempt.
+type WorkerJoined struct {
+	Time       time.Time
+	Name, Host string
+	Slots      int
+	Memory     int64
+}
+
+// AttemptStarted places an attempt in a worker's slot.
+type AttemptStarted struct {
+	Time    time.Time
+	Attempt id.Attempt
+	Worker  string
+	Slot    int
+	// Input is a map's split, as Hadoop prints it: URI:start+length.
+	Input string
+}
+
+// AttemptEnded follows each AttemptStarted once.
+type AttemptEnded struct {
+	Time    time.Time
+	Attempt id.Attempt
+	State   State
+	// Failure is set if the state is Failed. Final says that the task has no attempts left.
+	Failure *Failure
+	Final   bool
+	Outcome
+}
+
+// Outcome is what a worker measured of one attempt.
+type Outcome struct {
+	// ScriptDone is when a map's script ended and its sort began. SortDone is when a reduce's input was ready.
+	ScriptDone, SortDone time.Time
+	Counters             counter.Set
+	// ScriptCPU and ScriptPeakMemory cover the scripts and the children that they waited for.
+	ScriptCPU        time.Duration
+	ScriptPeakMemory int64
+	// InputStall is how long the script's stdin was full: time in which the engine waited for the script.
+	InputStall time.Duration
+	// Status is the last reporter:status message.
+	Status     string
+	StderrTail string
+}
+
+// Failure explains why an attempt or a job failed. Only Summary is always set.
+type Failure struct {
+	// Summary is one line, such as "the mapper exited with status 1".
+	Summary string `json:"summary"`
+	Attempt string `json:"attempt,omitempty"`
+	Command string `json:"command,omitempty"`
+	// Input names the file and lines, or the partition, that the task read.
+	Input string `json:"input,omitempty"`
+	// Stderr is the end of the script's own stderr.
+	Stderr string `json:"stderr,omitempty"`
+	Cause  string `json:"cause,omitempty"`
+	Fix    string `json:"fix,omitempty"`
+	// Replay is the command that runs the task again.
+	Replay string `json:"replay,omitempty"`
+}
+
+// Progress comes several times a second while tasks run.
+type Progress struct {
+	Time time.Time
+	// Map and Reduce are the shares done, from 0 to 1.
+	Map, Reduce           float64
+	MapsDone, ReducesDone int
+	// InputBytes is how much of the input the maps have read.
+	InputBytes int64
+	// Counters are the totals of the tasks that have succeeded so far.
+	Counters counter.Set
+	// Status is the latest reporter:status message of a running attempt.
+	Status string
+}
+
+// Notice is something that the user should know and that does not stop the job. Each is told once.
+type Notice struct {
+	Time    time.Time
+	Warning bool
+	Text    string
+}
+
+// Ended closes the stream.
+type Ended struct {
+	Time  time.Time
+	State State
+	// Failure is set unless the job succeeded.
+	Failure *Failure
+	// Counters is the sum of MapCounters, ReduceCounters and the job's own counters.
+	Counters, MapCounters, ReduceCounters counter.Set
+}
+
+func (Submitted) isEvent()      {}
+func (Planned) isEvent()        {}
+func (WorkerJoined) isEvent()   {}
+func (AttemptStarted) isEvent() {}
+func (AttemptEnded) isEvent()   {}
+func (Progress) isEvent()       {}
+func (Notice) isEvent()         {}
+func (Ended) isEvent()          {}
