@@ -1,0 +1,77 @@
+package home
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"kozo/internal/id"
+)
+
+// Job is the entry of a job that this process runs.
+type Job struct {
+	Entry
+	lock         *os.File
+	stopWatching func()
+}
+
+// NewJob registers a job under a new id. Until Close the job shows as running, and Entry.Kill makes this process
+// send itself SIGTERM, so the caller should already be listening for that.
+func NewJob() (*Job, error) {
+	jobs, err := jobsDir()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(jobs, 0o700); err != nil {
+		return nil, unusable(err)
+	}
+	for {
+		entry := entryIn(jobs, id.Job(fmt.Sprintf("job_%d_%04d", time.Now().UnixMilli(), 1+rand.IntN(9999))))
+		lock, err := claim(entry)
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		if err != nil {
+			return nil, unusable(err)
+		}
+		return &Job{Entry: entry, lock: lock, stopWatching: entry.watchForKill()}, nil
+	}
+}
+
+// claim takes the entry's lock and then makes its folder. It fails with fs.ErrExist if the id is in use.
+func claim(entry Entry) (*os.File, error) {
+	lock, err := os.OpenFile(entry.lockPath(), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err = flock(lock, syscall.LOCK_EX); err == nil {
+		err = os.Mkdir(entry.Dir, 0o700)
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(entry.lockPath()), lock.Close())
+	}
+	return lock, nil
+}
+
+func flock(file *os.File, how int) error {
+	for {
+		if err := syscall.Flock(int(file.Fd()), how); !errors.Is(err, syscall.EINTR) {
+			return os.NewSyscallError("flock", err)
+		}
+	}
+}
+
+// Close marks the job as ended, and prunes old jobs. Call it once, after the history is closed.
+// Its error is about housekeeping, and says nothing of the job's result.
+func (j *Job) Close() error {
+	j.stopWatching()
+	now := time.Now()
+	touchErr := os.Chtimes(j.Dir, now, now)
+	_, retireErr := j.retire()
+	return errors.Join(touchErr, retireErr, j.lock.Close(), prune(filepath.Dir(j.Dir), defaultLimits(), now))
+}
