@@ -12,9 +12,11 @@ const (
 	KeyValue
 	// XML is StreamXmlRecordReader: the key is the text from one mark to another, and the value is empty.
 	XML
-	// Sequence is SequenceFileInputFormat and SequenceFileAsTextInputFormat, which look the same to a script.
+	// Sequence is SequenceFileInputFormat: Text and BytesWritable give their bytes, and other types are printed.
 	Sequence
-	// SequenceBinary is SequenceFileAsBinaryInputFormat.
+	// SequenceText is SequenceFileAsTextInputFormat: every type is printed, BytesWritable in hexadecimal.
+	SequenceText
+	// SequenceBinary is SequenceFileAsBinaryInputFormat: keys and values stay serialised.
 	SequenceBinary
 )
 
