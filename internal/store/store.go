@@ -5,30 +5,94 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"syscall"
 	"time"
 )
 
 // Store is a file system. Paths are absolute, clean and slash-separated. Errors match fs.ErrNotExist, fs.ErrExist
-// and fs.ErrPermission where those apply. A store is safe for concurrent use.
+// and fs.ErrPermission where those apply, and errors.ErrUnsupported for what a store cannot do. A store is safe for
+// concurrent use. Two locations are on the same store if their Store values are equal.
 type Store interface {
-	// Stat follows links.
+	// Stat follows links. A path that leads through a file does not exist.
 	Stat(ctx context.Context, path string) (Info, error)
-	// List returns a folder's entries sorted by name, with links followed.
+	// List returns a folder's entries sorted by name, with links followed. It fails with ErrNotDir on a file.
 	List(ctx context.Context, dir string) ([]Info, error)
+	// Open fails with ErrIsDir on a folder.
 	Open(ctx context.Context, path string) (File, error)
 	// Stage begins a job's output at dir, and fails with fs.ErrExist if anything is there. It changes nothing
 	// that a reader of dir can see. The tag is unique to the job.
 	Stage(ctx context.Context, dir, tag string) (Staging, error)
+
+	// Create begins a file that appears at path, whole, on Commit. It makes missing parents. Unless the options
+	// say to replace it, a file at path fails Create or Commit with fs.ErrExist. A folder is never replaced.
+	Create(ctx context.Context, path string, opts CreateOptions) (Upload, error)
+	// Append writes at the end of a file that exists.
+	Append(ctx context.Context, path string) (io.WriteCloser, error)
+	// Mkdir makes a folder and its missing parents. A folder that is there already is no error; a file is.
+	Mkdir(ctx context.Context, dir string) error
+	// Rename moves a file or a folder to a path whose parent exists. It fails with fs.ErrExist if anything is
+	// there, even an empty folder.
+	Rename(ctx context.Context, from, to string) error
+	// Remove removes a file, a link or an empty folder, and fails with ErrNotEmpty on any other folder.
+	Remove(ctx context.Context, path string) error
+	// RemoveAll removes path and all below it, without following links. A missing path is no error.
+	RemoveAll(ctx context.Context, path string) error
+	// Change sets attributes. A store ignores those that it does not keep.
+	Change(ctx context.Context, path string, to Attributes) error
 }
+
+// Errors that stores wrap. ErrNotEmpty also matches fs.ErrExist, so test for it first.
+const (
+	ErrIsDir    = syscall.EISDIR
+	ErrNotDir   = syscall.ENOTDIR
+	ErrNotEmpty = syscall.ENOTEMPTY
+)
 
 // Info describes a file or a folder.
 type Info struct {
-	Name    string
+	Name string
+	// Size of a folder is 0, except on the local disk.
 	Size    int64
 	Mode    fs.FileMode
 	ModTime time.Time
 	// BlockSize is 0 where the store has no blocks of its own.
-	BlockSize int64
+	BlockSize    int64
+	Owner, Group string
+	// Replication is the number of copies of a file, and 0 for a folder.
+	Replication int
+	// Link is set by List on an entry that is a symbolic link. The other fields describe its target, or the link
+	// itself if it leads nowhere.
+	Link bool
+}
+
+// IsDir reports whether i describes a folder.
+func (i Info) IsDir() bool { return i.Mode.IsDir() }
+
+// Attributes is a change to a file or a folder. Zero fields change nothing.
+type Attributes struct {
+	// Mode holds the permission bits and fs.ModeSticky.
+	Mode         *fs.FileMode
+	Owner, Group string
+	ModTime      time.Time
+	Replication  int
+}
+
+// CreateOptions says how Create publishes its file.
+type CreateOptions struct {
+	// Replace lets the file take the place of another.
+	Replace bool
+	// Durable makes Commit wait until the file would outlive a power cut, so that the caller may remove its source.
+	Durable bool
+	// Size is the expected length, or 0 if it is not known. It is a hint for choosing part sizes.
+	Size int64
+}
+
+// Upload is a file while it is written, for one goroutine. Readers see it whole or not at all.
+type Upload interface {
+	io.Writer
+	Commit(ctx context.Context) error
+	// Abort removes all that was not published, even if the context given to Create is done. It may follow Commit.
+	Abort(ctx context.Context) error
 }
 
 // File is an open file, for one goroutine. Reading it from front to back is fast on every store.
@@ -59,17 +123,6 @@ type Draft interface {
 	Keep(ctx context.Context) error
 	Discard(ctx context.Context) error
 }
-
-// Location is a path on a store.
-type Location struct {
-	Store Store
-	// Root is the scheme and authority as Hadoop prints them: "file:" or "hdfs://host:8020".
-	Root string
-	Path string
-}
-
-// String is the URI as Hadoop prints it, with nothing escaped.
-func (l Location) String() string { return l.Root + l.Path }
 
 // Resolver finds the store for a name: a URI, or a bare path on the default store. It does not expand globs.
 // Resolving a Location's String gives the same Location.
