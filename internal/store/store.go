@@ -60,8 +60,8 @@ type Info struct {
 	Owner, Group string
 	// Replication is the number of copies of a file, and 0 for a folder.
 	Replication int
-	// Link is set by List on an entry that is a symbolic link. The other fields describe its target, or the link
-	// itself if it leads nowhere.
+	// Link marks a symbolic link. The other fields describe its target. A link that leads nowhere does not exist
+	// for Stat, and List describes the link itself.
 	Link bool
 }
 

@@ -1,0 +1,105 @@
+package local
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// writeBackStep is how much a file grows before its new bytes are sent to the disk.
+	writeBackStep = 4 << 20
+	// concurrentSyncs share one commit of the file system's journal and one flush of the drive.
+	concurrentSyncs = 64
+)
+
+// growingFile starts write-back as it grows, so that the sync at the end finds little left to do.
+type growingFile struct {
+	file          *os.File
+	size, started int64
+}
+
+func (g *growingFile) Write(p []byte) (int, error) {
+	n, err := g.file.Write(p)
+	g.size += int64(n)
+	// Only whole steps: a page that is being written back may block the next write to it.
+	if end := g.size - g.size%writeBackStep; end > g.started {
+		startWriteBack(g.file, g.started, end-g.started)
+		g.started = end
+	}
+	return n, err
+}
+
+func (g *growingFile) Close() error {
+	if g.size > g.started {
+		startWriteBack(g.file, g.started, g.size-g.started)
+	}
+	return g.file.Close()
+}
+
+// syncTree makes a folder and all in it durable. It does not sync the whole file system, which would wait for every
+// other program's writes too.
+func (s *Store) syncTree(dir string) error {
+	var syncs errgroup.Group
+	syncs.SetLimit(concurrentSyncs)
+	if err := errors.Join(s.startSyncs(&syncs, dir), syncs.Wait()); err != nil || fsyncReachesDisk {
+		return err
+	}
+	return s.sync(dir, (*os.File).Sync)
+}
+
+func (s *Store) startSyncs(syncs *errgroup.Group, dir string) error {
+	folder, err := s.tree.open(dir, os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	entries, err := folder.ReadDir(0)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if entry.Type().IsRegular() {
+			syncs.Go(func() error { return s.sync(name, fsync) })
+		} else if entry.IsDir() {
+			if err := s.startSyncs(syncs, name); err != nil {
+				return err
+			}
+		}
+	}
+	syncs.Go(func() error { return s.sync(dir, fsync) })
+	return nil
+}
+
+// syncEntries makes the names in a folder durable, unless the user may only write to the folder and not open it.
+func (s *Store) syncEntries(dir string) error {
+	if err := s.sync(dir, (*os.File).Sync); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return nil
+}
+
+func (s *Store) sync(name string, sync func(*os.File) error) error {
+	f, err := s.tree.open(name, os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	// Some file systems have no sync, most often for folders.
+	if err := sync(f); !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+func fsync(f *os.File) error {
+	if fsyncReachesDisk {
+		return f.Sync()
+	}
+	return os.NewSyscallError("fsync "+f.Name(), unix.Fsync(int(f.Fd())))
+}
