@@ -1,8 +1,12 @@
 // Package codec reads and writes Hadoop's compressed formats.
+//
+// Damaged or truncated data is always an error, even where Hadoop would stop early and say nothing. The bytes
+// written depend only on the bytes given: not on the sizes of the writes, nor on the number of cores.
 package codec
 
 import (
 	"strings"
+	"sync"
 
 	"kozo/internal/problem"
 )
@@ -17,19 +21,45 @@ type Codec struct {
 	Class string
 	// Splittable says that NewSplitReader can read a part of a file.
 	Splittable bool
+
+	newDecoder func() decoder
+	newEncoder func() encoder
+	// The pools hold *readState and *writeState.
+	readers, writers sync.Pool
 }
 
 const javaPackage = "org.apache.hadoop.io.compress."
 
 // The codecs. Default and Deflate are two names for the zlib format.
 var (
-	Gzip    = &Codec{Name: "gzip", Extension: ".gz", Class: javaPackage + "GzipCodec"}
-	Bzip2   = &Codec{Name: "bzip2", Extension: ".bz2", Class: javaPackage + "BZip2Codec", Splittable: true}
-	Default = &Codec{Name: "default", Extension: ".deflate", Class: javaPackage + "DefaultCodec"}
-	Deflate = &Codec{Name: "deflate", Extension: ".deflate", Class: javaPackage + "DeflateCodec"}
-	Snappy  = &Codec{Name: "snappy", Extension: ".snappy", Class: javaPackage + "SnappyCodec"}
-	Lz4     = &Codec{Name: "lz4", Extension: ".lz4", Class: javaPackage + "Lz4Codec"}
-	Zstd    = &Codec{Name: "zstd", Extension: ".zst", Class: javaPackage + "ZStandardCodec"}
+	Gzip = &Codec{
+		Name: "gzip", Extension: ".gz", Class: javaPackage + "GzipCodec",
+		newDecoder: newGzipDecoder, newEncoder: newGzipEncoder,
+	}
+	Bzip2 = &Codec{
+		Name: "bzip2", Extension: ".bz2", Class: javaPackage + "BZip2Codec", Splittable: true,
+		newDecoder: newBzip2Decoder, newEncoder: newBzip2Encoder,
+	}
+	Default = &Codec{
+		Name: "default", Extension: ".deflate", Class: javaPackage + "DefaultCodec",
+		newDecoder: newZlibDecoder, newEncoder: newZlibEncoder,
+	}
+	Deflate = &Codec{
+		Name: "deflate", Extension: ".deflate", Class: javaPackage + "DeflateCodec",
+		newDecoder: newZlibDecoder, newEncoder: newZlibEncoder,
+	}
+	Snappy = &Codec{
+		Name: "snappy", Extension: ".snappy", Class: javaPackage + "SnappyCodec",
+		newDecoder: newSnappyDecoder, newEncoder: newSnappyEncoder,
+	}
+	Lz4 = &Codec{
+		Name: "lz4", Extension: ".lz4", Class: javaPackage + "Lz4Codec",
+		newDecoder: newLz4Decoder, newEncoder: newLz4Encoder,
+	}
+	Zstd = &Codec{
+		Name: "zstd", Extension: ".zst", Class: javaPackage + "ZStandardCodec",
+		newDecoder: newZstdDecoder, newEncoder: newZstdEncoder,
+	}
 )
 
 var all = []*Codec{Gzip, Bzip2, Deflate, Default, Snappy, Lz4, Zstd}

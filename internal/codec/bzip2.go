@@ -1,0 +1,97 @@
+package codec
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	dsnet "github.com/dsnet/compress/bzip2"
+
+	"kozo/internal/codec/bzip2"
+)
+
+type bzip2Decoder struct{ bzip2.Reader }
+
+func newBzip2Decoder() decoder { return new(bzip2Decoder) }
+
+func (d *bzip2Decoder) reset(in *bufio.Reader) error {
+	d.Reset(in)
+	return nil
+}
+
+// SplitReader decompresses one split of a bzip2 file. Read gives the split's own bytes and then io.EOF; after
+// Continue it gives the rest of the file.
+//
+// Lines fall into Hadoop's maps by the rule for a plain file: drop the first line unless the split starts at 0,
+// and take every line that starts within the split's own bytes or right after them.
+type SplitReader struct{ reader }
+
+// NewSplitReader starts on the bzip2 blocks that begin between the offsets start and end.
+func NewSplitReader(file io.ReaderAt, start, end int64) *SplitReader {
+	s := Bzip2.readState()
+	s.source.file = file
+	r := &SplitReader{reader{state: s}}
+	r.blocks().ResetSplit(&s.source, start, end)
+	return r
+}
+
+func (r *SplitReader) blocks() *bzip2Decoder {
+	d, _ := r.state.decoder.(*bzip2Decoder)
+	return d
+}
+
+// Continue lets Read go on past the split's own bytes. A split that owns none has nothing after them either,
+// unless it starts at 0.
+func (r *SplitReader) Continue() {
+	if errors.Is(r.err, io.EOF) {
+		r.err = nil
+	}
+	if r.err == nil {
+		r.blocks().Continue()
+	}
+}
+
+// bzip2Format compresses each piece as a stream of one block, and joins the blocks.
+type bzip2Format struct {
+	joiner bzip2.Joiner
+	joined []byte
+}
+
+func newBzip2Encoder() encoder { return &pipeline{format: new(bzip2Format), size: bzip2.OneBlock} }
+
+var bzip2Writers sync.Pool
+
+func (*bzip2Format) compress(p *piece) error {
+	w, ok := bzip2Writers.Get().(*dsnet.Writer)
+	if !ok {
+		w = must(dsnet.NewWriter(nil, &dsnet.WriterConfig{Level: dsnet.BestCompression}))
+	}
+	defer bzip2Writers.Put(w)
+	out := bytes.NewBuffer(p.output[:0])
+	if err := w.Reset(out); err != nil {
+		return err
+	}
+	if _, err := w.Write(p.data()); err != nil {
+		return err
+	}
+	err := w.Close()
+	p.output = out.Bytes()
+	return err
+}
+
+func (f *bzip2Format) join(p *piece, first bool) []byte {
+	f.joined = f.joined[:0]
+	if first {
+		f.joiner = bzip2.Joiner{}
+		f.joined = append(f.joined, bzip2.Header...)
+	}
+	if len(p.data()) > 0 {
+		f.joined = f.joiner.AppendBlock(f.joined, p.output)
+	}
+	if p.last {
+		f.joined = f.joiner.AppendEnd(f.joined)
+	}
+	return f.joined
+}

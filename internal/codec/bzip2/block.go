@@ -1,0 +1,247 @@
+package bzip2
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"math/bits"
+)
+
+const (
+	maxBlockSize = 900_000
+	groupSize    = 50
+	maxCodes     = 6
+)
+
+var (
+	errTables   = errors.New("a block has invalid code tables")
+	errSymbols  = errors.New("a block has invalid data")
+	errChecksum = errors.New("a block has the wrong checksum")
+)
+
+// block decodes one block at a time.
+type block struct {
+	checksum uint32
+	runs     // the decoded block
+
+	alphabet  []byte
+	selectors []uint8
+	codes     [maxCodes]code
+	counts    [256]uint32
+	// links holds a byte of the sorted block in its low bits, and above them the index of the next.
+	links   [maxBlockSize]uint32
+	text    [maxBlockSize]byte
+	scratch [16 << 10]byte
+}
+
+// decode reads a block from just after its marker. It succeeds only if the checksum is right.
+func (b *block) decode(in *bitReader) error {
+	b.runs = runs{}
+	b.checksum = uint32(in.read(32))
+	randomised := in.read(1) == 1
+	origin := int(in.read(24))
+	if !b.readSelectorsAndCodes(in) {
+		return in.check(errTables)
+	}
+	size := b.readSymbols(in)
+	if origin >= size {
+		return in.check(errSymbols)
+	}
+	text := b.unsort(size, origin)
+	if randomised {
+		derandomise(text)
+	}
+	if b.sum(runs{text: text}) != b.checksum {
+		return in.check(errChecksum)
+	}
+	b.runs = runs{text: text}
+	return in.check(nil)
+}
+
+func (b *block) readAlphabet(in *bitReader) {
+	b.alphabet = b.alphabet[:0]
+	rows := in.read(16)
+	for row := range 16 {
+		if rows<<row&0x8000 == 0 {
+			continue
+		}
+		columns := in.read(16)
+		for column := range 16 {
+			if columns<<column&0x8000 != 0 {
+				b.alphabet = append(b.alphabet, byte(row*16+column))
+			}
+		}
+	}
+}
+
+func (b *block) readSelectorsAndCodes(in *bitReader) bool {
+	b.readAlphabet(in)
+	codes := int(in.read(3))
+	if len(b.alphabet) == 0 || codes < 2 || codes > maxCodes {
+		return false
+	}
+	b.selectors = b.selectors[:0]
+	recent := [maxCodes]uint8{0, 1, 2, 3, 4, 5}
+	for range in.read(15) {
+		rank := 0
+		for in.read(1) == 1 {
+			if rank++; rank == codes {
+				return false
+			}
+		}
+		selector := recent[rank]
+		copy(recent[1:], recent[:rank])
+		recent[0] = selector
+		b.selectors = append(b.selectors, selector)
+	}
+	var room [maxSymbols]uint8
+	lengths := room[:len(b.alphabet)+2]
+	for i := range codes {
+		if !readLengths(in, lengths) || !b.codes[i].build(lengths) {
+			return false
+		}
+	}
+	return true
+}
+
+// readLengths reads code lengths, each given as steps up or down from the one before.
+func readLengths(in *bitReader, lengths []uint8) bool {
+	length := int(in.read(5))
+	for symbol := 0; symbol < len(lengths); {
+		switch {
+		case length < 1 || length > maxCodeLength:
+			return false
+		case in.read(1) == 1:
+			length += 1 - 2*int(in.read(1))
+		default:
+			lengths[symbol] = uint8(length)
+			symbol++
+		}
+	}
+	return true
+}
+
+// readSymbols undoes the Huffman, zero-run and move-to-front stages. It returns the number of bytes that it left
+// in links, or 0 if the data is invalid.
+func (b *block) readSymbols(in *bitReader) int {
+	var recent [256]byte
+	last := copy(recent[:], b.alphabet) + 1
+	clear(b.counts[:])
+	size, weight := 0, 1
+	for _, selector := range b.selectors {
+		in.fill()
+		code := &b.codes[selector]
+		for range groupSize {
+			word := in.peek()
+			entry := code.quick[word>>(64-quickBits)]
+			if entry == 0 {
+				if entry = code.long(word); entry == 0 {
+					return 0
+				}
+			}
+			in.at += uint(entry & 31)
+			symbol, count := int(entry>>5), 1
+			switch {
+			case symbol < 2: // a digit of the number of repeats
+				count = weight << symbol
+				weight *= 2
+			case symbol == last:
+				return size
+			default:
+				moveToFront(&recent, uint8(symbol-1))
+				weight = 1
+			}
+			if size+count > maxBlockSize {
+				return 0
+			}
+			b.counts[recent[0]] += uint32(count)
+			for end := size + count; size < end; size++ {
+				b.links[size] = uint32(recent[0])
+			}
+		}
+	}
+	return 0
+}
+
+func moveToFront(list *[256]byte, rank uint8) {
+	value := list[rank]
+	if rank >= 8 {
+		copy(list[1:], list[:rank])
+		list[0] = value
+		return
+	}
+	head := binary.LittleEndian.Uint64(list[:])
+	kept := ^uint64(0xff) << (8 * rank & 63)
+	binary.LittleEndian.PutUint64(list[:], head&kept|head<<8&^kept|uint64(value))
+}
+
+// unsort inverts the Burrows-Wheeler transform.
+func (b *block) unsort(size, origin int) []byte {
+	links, text := b.links[:size], b.text[:size]
+	var total uint32
+	for value, count := range b.counts {
+		b.counts[value] = total
+		total += count
+	}
+	for i := range links {
+		place := &b.counts[byte(links[i])]
+		links[*place] |= uint32(i) << 8
+		*place++
+	}
+	link := links[origin]
+	for i := range text {
+		link = links[link>>8]
+		text[i] = byte(link)
+	}
+	return text
+}
+
+// sum is bzip2's checksum: CRC-32 with every byte mirrored, which lets the hardware compute it.
+func (b *block) sum(data runs) uint32 {
+	var crc uint32
+	for !data.done() {
+		n := data.expand(b.scratch[:])
+		for i := 0; i < n; i += 8 {
+			binary.BigEndian.PutUint64(b.scratch[i:], bits.Reverse64(binary.LittleEndian.Uint64(b.scratch[i:])))
+		}
+		crc = crc32.Update(crc, crc32.IEEETable, b.scratch[:n])
+	}
+	return bits.Reverse32(crc)
+}
+
+// runs expands text in which four equal bytes are followed by a count of further ones. That can make a block fifty
+// times larger, so it is never held expanded.
+type runs struct {
+	text  []byte
+	value byte
+	equal int // how many times in a row value has just been seen
+	owed  int // repeats of value that are still to be given
+}
+
+func (r *runs) done() bool { return len(r.text) == 0 && r.owed == 0 }
+
+func (r *runs) expand(out []byte) int {
+	n := 0
+	for n < len(out) && !r.done() {
+		switch {
+		case r.owed > 0:
+			for ; r.owed > 0 && n < len(out); r.owed-- {
+				out[n] = r.value
+				n++
+			}
+		case r.equal == 4:
+			r.owed, r.equal, r.text = int(r.text[0]), 0, r.text[1:]
+		default:
+			text, value, equal, i := r.text[:min(len(r.text), len(out)-n)], r.value, r.equal, 0
+			for ; i < len(text) && equal < 4; i++ {
+				if equal++; text[i] != value {
+					equal = 1
+				}
+				value = text[i]
+			}
+			n += copy(out[n:], text[:i])
+			r.text, r.value, r.equal = r.text[i:], value, equal
+		}
+	}
+	return n
+}

@@ -1,0 +1,150 @@
+// Package bzip2 reads bzip2 data from any block on, and joins blocks that were compressed apart into one stream.
+//
+// A file is one or more streams. Only a stream starts on a byte:
+//
+//	stream = "BZh" digit | block ... | end marker (48 bits) | checksum of the checksums (32) | padding (0 to 7)
+//	block  = block marker (48 bits) | checksum (32) | randomised (1) | origin (24) | code tables | symbols
+//
+// A block belongs to the split that holds the first bit of its marker. Since a marker's bits may also occur by
+// chance, a split starts at the first marker whose block has the right checksum. That cannot hide a damaged block:
+// each split checks the block after its own last one, so the checks form a chain from the head of the file.
+package bzip2
+
+import (
+	"errors"
+	"io"
+	"math"
+	"math/bits"
+)
+
+const (
+	blockMarker = 0x314159265359
+	endMarker   = 0x177245385090
+	markerBits  = 48
+	headerSize  = 4
+	signature   = 'B'<<16 | 'Z'<<8 | 'h'
+)
+
+var (
+	errHeader         = errors.New("invalid header")
+	errMarker         = errors.New("a block marker is missing")
+	errStreamChecksum = errors.New("a stream has the wrong checksum")
+)
+
+// Reader decompresses a file or a split of one. It is some 5 MB large, and can be used again.
+type Reader struct {
+	in    bitReader
+	block block
+	// A block whose marker lies at or after end is not read until Continue.
+	end, blockStart int64
+	inStream        bool
+	// checksum covers the stream's blocks so far, if whole says that none was missed.
+	checksum uint32
+	whole    bool
+	err      error
+}
+
+// Reset starts on a whole file.
+func (r *Reader) Reset(source io.Reader) {
+	r.in.reset(source, 0)
+	r.block.runs = runs{}
+	r.end, r.blockStart, r.inStream, r.err = math.MaxInt64, 0, false, nil
+}
+
+// ResetSplit starts on the blocks that belong to the bytes of a file from start to end.
+func (r *Reader) ResetSplit(file io.ReaderAt, start, end int64) {
+	r.Reset(io.NewSectionReader(file, 0, math.MaxInt64))
+	// The first block goes with the header, however short the first split is.
+	r.end = max(end, headerSize+1)
+	if start > 0 {
+		r.err = r.findBlock(file, max(start, headerSize+1)*8)
+	}
+}
+
+// Continue lets Read go on from the end of a split to the end of its file. A split with no block of its own
+// has nothing after it either.
+func (r *Reader) Continue() { r.end = math.MaxInt64 }
+
+// Read gives only bytes whose checksum was right. It reports a truncated file as io.ErrUnexpectedEOF.
+func (r *Reader) Read(p []byte) (int, error) {
+	for r.err == nil && r.block.done() {
+		r.err = r.advance()
+	}
+	if r.err != nil {
+		return 0, r.err
+	}
+	if r.blockStart >= r.end {
+		return 0, io.EOF
+	}
+	return r.block.expand(p), nil
+}
+
+// findBlock decodes the split's first block, which starts at or after the bit from.
+func (r *Reader) findBlock(file io.ReaderAt, from int64) error {
+	for {
+		r.in.reset(io.NewSectionReader(file, from/8, math.MaxInt64-from/8), from/8)
+		r.in.read(uint(from % 8))
+		if !r.skipToMarker() {
+			return r.in.check(io.EOF)
+		}
+		from = r.in.position() + 1
+		r.inStream, r.whole = true, false
+		if err := r.advance(); err == nil || r.in.failure() != nil {
+			return err
+		}
+	}
+}
+
+func (r *Reader) skipToMarker() bool {
+	for r.in.fill(); r.in.left() >= markerBits && r.in.position()/8 < r.end; r.in.fill() {
+		if distance, found := r.in.find(blockMarker); found {
+			r.in.at += distance
+			return r.in.position()/8 < r.end
+		}
+		r.in.at += 8
+	}
+	r.in.at = 0 // A split may lie past the end of the file, which is no truncation.
+	return false
+}
+
+// advance reads a stream's header, a block, or a stream's end.
+func (r *Reader) advance() error {
+	if !r.inStream {
+		return r.openStream()
+	}
+	r.blockStart = r.in.position() / 8
+	switch r.in.read(markerBits) {
+	case blockMarker:
+		err := r.block.decode(&r.in)
+		r.checksum = combine(r.checksum, r.block.checksum)
+		return err
+	case endMarker:
+		if stored := uint32(r.in.read(32)); r.whole && stored != r.checksum {
+			return r.in.check(errStreamChecksum)
+		}
+		r.in.at += -r.in.at % 8
+		r.inStream = false
+		return r.in.check(nil)
+	}
+	return r.in.check(errMarker)
+}
+
+// openStream reads the next header. Like Hadoop it passes over padding after a stream, but never over a block.
+func (r *Reader) openStream() error {
+	for r.in.fill(); r.in.left() > 0; r.in.fill() {
+		if r.in.peek()>>40 == signature {
+			r.in.at += headerSize * 8
+			r.inStream, r.whole, r.checksum = true, true, 0
+			return nil
+		}
+		_, block := r.in.find(blockMarker)
+		_, end := r.in.find(endMarker)
+		if block || end || r.in.position() == 0 {
+			return r.in.check(errHeader)
+		}
+		r.in.at += 8
+	}
+	return r.in.check(io.EOF)
+}
+
+func combine(stream, block uint32) uint32 { return bits.RotateLeft32(stream, 1) ^ block }
