@@ -1,0 +1,172 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+//go:embed scripts
+var scripts embed.FS
+
+// leastTime is how long a quick contestant keeps running, however few runs were asked for.
+const leastTime = 300 * time.Millisecond
+
+// A race is one workload, ready to be run.
+type race struct {
+	workload
+	inputDir  string
+	reference string // a script job's input in shares, sorted map output, and answer
+	root      string // holds the scripts and kozo's home
+	work      string // where commands run; empty at the start of each
+	scratch   string
+	want      digest
+}
+
+// A result is a contestant's fastest run.
+type result struct {
+	wall, cpu time.Duration
+	peak      int64 // bytes resident in its largest process, in any run
+	runs      int
+	spent     time.Duration
+	err       error
+}
+
+// prepare makes what the cache lacks, and reads the answer. The race's own files go into root.
+func prepare(ctx context.Context, w workload, s settings, root string) (*race, error) {
+	w.input = w.input.scaled(s.scale)
+	r := &race{
+		workload: w, inputDir: filepath.Join(s.dir, w.input.name(s.seed)),
+		root: root, work: filepath.Join(root, "work"), scratch: filepath.Join(root, "scratch"),
+	}
+	err := cached(r.inputDir, func(dir string) error { return w.input.generate(dir, s.seed) })
+	if err != nil {
+		return nil, err
+	}
+	answer := filepath.Join(r.inputDir, "0000.txt")
+	if !w.isSort() {
+		if err := r.prepareScripts(ctx); err != nil {
+			return nil, err
+		}
+		answer = filepath.Join(r.reference, "answer")
+	}
+	r.want, err = digestFile(answer, nil)
+	return r, err
+}
+
+func (r *race) prepareScripts(ctx context.Context) error {
+	version := crc32.NewIEEE()
+	for _, name := range []string{r.mapper, r.reducer} {
+		text, err := scripts.ReadFile("scripts/" + name)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(r.script(name), text, 0o700); err != nil {
+			return err
+		}
+		version.Write(text)
+	}
+	r.reference = fmt.Sprintf("%s-reference-%08x-%d", r.inputDir, version.Sum32(), runtime.NumCPU())
+	return cached(r.reference, func(dir string) error {
+		_, err := r.measure(ctx, dir, shell(unpacked+` >all
+split -n "l/$CORES" all share
+"$MAPPER" <all | `+byKey+` -S 1G -T . >sorted
+"$REDUCER" <sorted >answer
+rm all`))
+		return err
+	})
+}
+
+func (r *race) script(name string) string { return filepath.Join(r.root, name) }
+
+// run lets the contestants take turns. The first round warms up and has its outputs checked; it is the best
+// only of a contestant too slow to be run again.
+func (r *race) run(ctx context.Context, field []contestant, s settings) map[string]result {
+	results := map[string]result{}
+	for ran := true; ran && ctx.Err() == nil; {
+		ran = false
+		for _, c := range field {
+			best := results[c.name]
+			due := best.spent < leastTime || best.runs <= s.runs && best.spent < s.patience
+			if best.err != nil || !due {
+				continue
+			}
+			ran = true
+			latest, err := r.turn(ctx, c, best.runs == 0)
+			results[c.name] = best.with(latest, err)
+			if err != nil {
+				log.Printf("%s: %s: %v", r.name, c.title, err)
+			} else if best.runs <= s.runs {
+				log.Printf("%s: %s took %s s", r.name, c.title, figure(latest.wall.Seconds()))
+			}
+		}
+	}
+	return results
+}
+
+func (best result) with(latest result, err error) result {
+	if best.runs == 0 || latest.wall < best.wall {
+		best.wall, best.cpu = latest.wall, latest.cpu
+	}
+	best.peak = max(best.peak, latest.peak)
+	best.runs++
+	best.spent += latest.wall
+	best.err = err
+	return best
+}
+
+func (r *race) turn(ctx context.Context, c contestant, check bool) (result, error) {
+	// Removing the output at once spares the next contestant its write-back.
+	defer os.RemoveAll(r.work)
+	defer os.RemoveAll(r.scratch)
+	if err := errors.Join(os.Mkdir(r.work, 0o700), os.Mkdir(r.scratch, 0o700)); err != nil {
+		return result{}, err
+	}
+	measured, err := r.measure(ctx, r.work, c.command(r))
+	if err != nil || !check || c.discards {
+		return measured, err
+	}
+	out := filepath.Join(r.work, "out")
+	if info, err := os.Stat(out); err == nil && info.IsDir() {
+		out = filepath.Join(out, "part-00000")
+	}
+	compare := keyOrder
+	if r.byScore {
+		compare = scoreOrder
+	}
+	if err := checkFile(out, compare, r.want); err != nil {
+		return measured, fmt.Errorf("wrong output: %w", err)
+	}
+	return measured, nil
+}
+
+// measure runs a command in dir. CPU time and peak memory cover the processes that it waited for.
+func (r *race) measure(ctx context.Context, dir string, command []string) (result, error) {
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "INPUT="+r.inputDir, "REFERENCE="+r.reference,
+		"MAPPER="+r.script(r.mapper), "REDUCER="+r.script(r.reducer), "TAB=\t", fmt.Sprint("CORES=", runtime.NumCPU()),
+		"TMPDIR="+r.scratch, "KOZO_HOME="+filepath.Join(r.root, "home"))
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	start := time.Now()
+	out, err := cmd.CombinedOutput()
+	wall := time.Since(start)
+	if err != nil {
+		return result{}, fmt.Errorf("%w\n%s", err, out[max(0, len(out)-2000):])
+	}
+	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	return result{wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak: peak}, nil
+}
