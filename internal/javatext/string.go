@@ -12,12 +12,12 @@ func Trim(s string) string { return strings.TrimFunc(s, isSpace) }
 func isSpace(r rune) bool { return r <= ' ' }
 
 // Repair returns text as it is after a trip through a Java string, with U+FFFD for each malformed sequence.
-// Valid UTF-8 comes back as it is; anything else is built in *scratch.
-func Repair(text []byte, scratch *[]byte) []byte {
+// Valid UTF-8 comes back as it is; anything else is built in scratch, if it fits.
+func Repair(scratch, text []byte) []byte {
 	if utf8.Valid(text) {
 		return text
 	}
-	repaired := (*scratch)[:0]
+	repaired := scratch[:0]
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		if r == utf8.RuneError && size == 1 {
@@ -25,7 +25,6 @@ func Repair(text []byte, scratch *[]byte) []byte {
 		}
 		repaired, text = utf8.AppendRune(repaired, r), text[size:]
 	}
-	*scratch = repaired
 	return repaired
 }
 
