@@ -1,0 +1,271 @@
+// Package history writes a job's record as it runs, and reads the records of kozo and of every Hadoop since 0.18
+// into one model.
+//
+// A kozo job leaves three files:
+//
+//	<id>.jhist       "Avro-Binary\n", the schema on one line, then bare Avro events
+//	<id>_conf.xml    the settings, with secrets masked
+//	<id>.kozo.jsonl  what Hadoop does not record; docs/history.md gives the format
+//
+// Hadoop's histories are that binary form, the same events as JSON, or lines of KEY="value" pairs.
+package history
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"kozo/internal/id"
+)
+
+// Millis is a time in milliseconds since the epoch, on the clock of the host that noted it. 0 is unknown.
+type Millis int64
+
+func millis(t time.Time) Millis {
+	if t.IsZero() {
+		return 0
+	}
+	return Millis(t.UnixMilli())
+}
+
+// Time is m in the local zone.
+func (m Millis) Time() time.Time { return time.UnixMilli(int64(m)) }
+
+// Until is the time from m to end. It is 0 if either is unknown, or if clocks disagree about their order.
+func (m Millis) Until(end Millis) time.Duration {
+	if m <= 0 || end < m {
+		return 0
+	}
+	return time.Duration(end-m) * time.Millisecond
+}
+
+// State is how far a job, a task or an attempt has got.
+type State string
+
+// A record with no end is Unfinished. For a job in the data directory, its lock says whether that means Running
+// or Died. Errored is Hadoop's end for a job whose master met an error of its own.
+const (
+	Unfinished State = "UNFINISHED"
+	Running    State = "RUNNING"
+	Died       State = "DIED"
+	Succeeded  State = "SUCCEEDED"
+	Failed     State = "FAILED"
+	Killed     State = "KILLED"
+	Errored    State = "ERROR"
+)
+
+// Ended reports whether an end was recorded.
+func (s State) Ended() bool { return s == Succeeded || s == Failed || s == Killed || s == Errored }
+
+// Kind is what a task does.
+type Kind string
+
+// Only Hadoop before 0.23 has Setup and Cleanup tasks.
+const (
+	Map     Kind = "map"
+	Reduce  Kind = "reduce"
+	Setup   Kind = "setup"
+	Cleanup Kind = "cleanup"
+)
+
+// Format is how a history was written.
+type Format string
+
+// The formats, oldest first.
+const (
+	TextUnescaped Format = "text-unescaped"
+	Text          Format = "text"
+	TextBundle    Format = "text-bundle"
+	AvroJSON      Format = "avro-json"
+	AvroBinary    Format = "avro-binary"
+)
+
+// Job is all that a history says of one job.
+type Job struct {
+	ID                id.Job
+	Name, User, Queue string
+	// ConfPath is where the job's settings were when it ran.
+	ConfPath string
+	State    State
+	// Error is why the job did not succeed, where the history says.
+	Error                  string
+	Submit, Launch, Finish Millis
+	// Maps and Reduces were declared at the launch, and are unknown without one.
+	Maps, Reduces int
+	Uber          bool
+	// Masters are the starts of YARN's application master. More than one is a restart.
+	Masters []Master
+	// Tasks are in the order of their first records. A task that never started may be missing.
+	Tasks []*Task
+	// Counters, MapCounters and ReduceCounters come from the job's end, and may be empty. See Totals.
+	Counters, MapCounters, ReduceCounters Counters
+	// Settings is nil if no configuration came with the history.
+	Settings map[string]string
+	// Run is the side file's facts, and nil without one.
+	Run *Run
+
+	Format Format
+	// Path is the file that was read, if it was a file.
+	Path string
+	// Stops has an entry for each of the job's files that could not be read to its end.
+	Stops []Stop
+}
+
+// Master is one start of a job's application master.
+type Master struct {
+	Start Millis
+	Host  string
+}
+
+// Task is one map or reduce. Its state is that of its last record, since a finished map can be lost and run again.
+type Task struct {
+	ID            string
+	Kind          Kind
+	State         State
+	Start, Finish Millis
+	// Locations is the hosts that hold a map's split, with commas between them.
+	Locations string
+	Error     string
+	Counters  Counters
+	Attempts  []*Attempt
+}
+
+// Attempt is one try at a task.
+type Attempt struct {
+	ID    string
+	Task  *Task
+	State State
+	// Start is unknown for an attempt that was killed while it waited.
+	Start, Finish Millis
+	// MapDone is when a map began its last sort. ShuffleDone and SortDone divide a reduce.
+	MapDone, ShuffleDone, SortDone Millis
+	// FirstFinish is when the attempt had succeeded, if its output was lost afterwards and it ended a second time.
+	FirstFinish Millis
+	// Host is in lower case with no rack, prefix or port, and empty if unknown.
+	Host                string
+	Container, Locality string
+	Speculative         bool
+	// Status is the attempt's last status message.
+	Status, Error string
+	Counters      Counters
+	// Facts is nil without a side file.
+	Facts *AttemptFacts
+}
+
+// Stop is the place past which a file could not be read.
+type Stop struct {
+	// File is "history" or "side file".
+	File string `json:"file"`
+	// Offset is where the unread record starts, counted after decompression. Records came before it.
+	Offset  int64  `json:"offset"`
+	Records int    `json:"records"`
+	Reason  string `json:"reason"`
+}
+
+func (s Stop) String() string {
+	return fmt.Sprintf("the %s stops at byte %d, after %d records: %s", s.File, s.Offset, s.Records, s.Reason)
+}
+
+// Attempts yields the attempts of the tasks of the given kinds, task by task.
+func (j *Job) Attempts(kinds ...Kind) iter.Seq[*Attempt] {
+	return func(yield func(*Attempt) bool) {
+		for _, task := range j.Tasks {
+			if !slices.Contains(kinds, task.Kind) {
+				continue
+			}
+			for _, attempt := range task.Attempts {
+				if !yield(attempt) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Tally counts attempts by their last state.
+type Tally struct {
+	Succeeded  int `json:"succeeded"`
+	Failed     int `json:"failed"`
+	Killed     int `json:"killed"`
+	Unfinished int `json:"unfinished"`
+}
+
+// Tally counts the attempts of one kind.
+func (j *Job) Tally(kind Kind) Tally {
+	var tally Tally
+	for attempt := range j.Attempts(kind) {
+		switch attempt.State {
+		case Succeeded:
+			tally.Succeeded++
+		case Failed, Errored:
+			tally.Failed++
+		case Killed:
+			tally.Killed++
+		default:
+			tally.Unfinished++
+		}
+	}
+	return tally
+}
+
+// Done counts the tasks of one kind that have succeeded.
+func (j *Job) Done(kind Kind) int {
+	done := 0
+	for _, task := range j.Tasks {
+		if task.Kind == kind && task.State == Succeeded {
+			done++
+		}
+	}
+	return done
+}
+
+// Hosts lists the hosts that ran a map or a reduce, sorted.
+func (j *Job) Hosts() []string {
+	seen := map[string]bool{"": true}
+	var hosts []string
+	for attempt := range j.Attempts(Map, Reduce) {
+		if !seen[attempt.Host] {
+			seen[attempt.Host] = true
+			hosts = append(hosts, attempt.Host)
+		}
+	}
+	slices.Sort(hosts)
+	return hosts
+}
+
+// Sum adds up the counters of the succeeded tasks of the given kinds.
+func (j *Job) Sum(kinds ...Kind) Counters {
+	var sum adder
+	for _, task := range j.Tasks {
+		if task.State == Succeeded && slices.Contains(kinds, task.Kind) {
+			sum.add(task.Counters)
+		}
+	}
+	return sum.total
+}
+
+// Totals is the job's counters, or if its end has none, the sum of the tasks that have succeeded.
+func (j *Job) Totals() Counters {
+	if j.Counters.Len() > 0 {
+		return j.Counters
+	}
+	return j.Sum(Map, Reduce)
+}
+
+// Summary is the job in brief. Without a side file, progress counts whole tasks.
+func (j *Job) Summary() Summary {
+	if j.Run != nil {
+		return j.Run.Summary
+	}
+	progress := Progress{
+		State: j.State, Updated: j.Finish, Launch: j.Launch, Finish: j.Finish,
+		Maps: j.Maps, Reduces: j.Reduces, MapsDone: j.Done(Map), ReducesDone: j.Done(Reduce),
+	}
+	progress.Map = min(1, float64(progress.MapsDone)/float64(max(1, j.Maps)))
+	progress.Reduce = min(1, float64(progress.ReducesDone)/float64(max(1, j.Reduces)))
+	if j.State == Succeeded {
+		progress.Map, progress.Reduce = 1, 1
+	}
+	return Summary{Identity{ID: j.ID, Name: j.Name, User: j.User, Submit: j.Submit}, progress}
+}

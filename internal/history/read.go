@@ -1,0 +1,3 @@
+package history
+
+const binaryMarker = "Avro-Binary\n"
