@@ -1,0 +1,38 @@
+// Package arena maps large buffers outside the garbage collector's reach. A page costs nothing until it is touched.
+package arena
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// HugePage is the size of the pages that back the bulk of an arena, where the system has them.
+const HugePage = 2 << 20
+
+// Map returns size zeroed bytes, which the caller gives back with Unmap. Both ends stay on small pages, so a job
+// that touches little does not pay for clearing huge ones.
+func Map(size int) ([]byte, error) {
+	mem, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	if err != nil {
+		return nil, fmt.Errorf("map %d MiB of memory: %w", size>>20, err)
+	}
+	if whole := size &^ (HugePage - 1); whole > 2*HugePage {
+		preferHugePages(mem[HugePage : whole-HugePage])
+	}
+	return mem, nil
+}
+
+// Unmap frees what Map returned. Nothing may refer to it afterwards. It accepts nil.
+func Unmap(mem []byte) {
+	if mem != nil {
+		_ = unix.Munmap(mem) // fails only for memory that Map did not return
+	}
+}
+
+// Slice views mem as values of T, which must hold no pointers. mem must be aligned for T.
+func Slice[T any](mem []byte) []T {
+	var value T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(mem))), uintptr(len(mem))/unsafe.Sizeof(value))
+}

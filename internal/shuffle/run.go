@@ -1,0 +1,67 @@
+package shuffle
+
+import (
+	"slices"
+	"sort"
+)
+
+type block struct {
+	at        int64
+	size      uint32
+	checksum  uint32
+	partition int32
+	inMemory  bool
+}
+
+// Run is records in order of partition and then of sort key. It is valid until its store is cleared or closed.
+type Run struct {
+	store  *Store
+	blocks []block
+}
+
+// Size is the bytes that the runs take up.
+func Size(runs []Run) (size int64) {
+	for _, run := range runs {
+		for _, b := range run.blocks {
+			size += int64(b.size)
+		}
+	}
+	return size
+}
+
+// AppendPartition appends to dst each run's share of a partition, where it has one.
+func AppendPartition(dst, runs []Run, partition int) []Run {
+	for _, run := range runs {
+		from := sort.Search(len(run.blocks), func(i int) bool { return int(run.blocks[i].partition) >= partition })
+		to := from
+		for to < len(run.blocks) && int(run.blocks[to].partition) == partition {
+			to++
+		}
+		if to > from {
+			dst = append(dst, Run{run.store, run.blocks[from:to]})
+		}
+	}
+	return dst
+}
+
+// Partitions lists, in order, the partitions in which the runs have records.
+func Partitions(runs []Run) []int {
+	var partitions []int
+	for _, run := range runs {
+		for _, b := range run.blocks {
+			partitions = append(partitions, int(b.partition))
+		}
+	}
+	slices.Sort(partitions)
+	return slices.Compact(partitions)
+}
+
+// bufferSize is the memory needed to read the run.
+func (r Run) bufferSize() (size int) {
+	for _, b := range r.blocks {
+		if !b.inMemory {
+			size = max(size, int(b.size))
+		}
+	}
+	return size
+}

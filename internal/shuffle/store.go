@@ -1,0 +1,97 @@
+package shuffle
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"kozo/internal/arena"
+)
+
+// ErrDamaged says that spilled data did not come back as it was written.
+var ErrDamaged = errors.New("a spill file is damaged")
+
+// Store keeps blocks in memory while it has room, and then in one scratch file. The file has no name, so its space
+// is freed however the process ends. A Store is safe for concurrent use.
+type Store struct {
+	mem      []byte
+	memUsed  atomic.Int64
+	file     func() (*os.File, error)
+	fileUsed atomic.Int64
+	opened   atomic.Pointer[os.File]
+}
+
+// NewStore returns a store with room for so many bytes in memory, which spills into dir.
+func NewStore(room int, dir string) (*Store, error) {
+	s := &Store{}
+	s.file = sync.OnceValues(func() (*os.File, error) {
+		file, err := os.CreateTemp(dir, "spill")
+		if err != nil {
+			return nil, err
+		}
+		s.opened.Store(file)
+		return file, os.Remove(file.Name())
+	})
+	var err error
+	if room > 0 {
+		s.mem, err = arena.Map(room)
+	}
+	return s, err
+}
+
+// put keeps a copy of page and returns where it is.
+func (s *Store) put(page []byte) (at int64, inMemory bool, err error) {
+	size := int64(len(page))
+	if end := s.memUsed.Add(size); end <= int64(len(s.mem)) {
+		copy(s.mem[end-size:], page)
+		return end - size, true, nil
+	}
+	file, err := s.file()
+	if err == nil {
+		at = s.fileUsed.Add(size) - size
+		_, err = file.WriteAt(page, at)
+	}
+	if err != nil {
+		return 0, false, fmt.Errorf("spill map output: %w", err)
+	}
+	return at, false, nil
+}
+
+// load returns a block's bytes, reading them into buf if they are on disk.
+func (s *Store) load(b block, buf []byte) ([]byte, error) {
+	if b.inMemory {
+		return s.mem[b.at : b.at+int64(b.size)], nil
+	}
+	buf = buf[:b.size]
+	file := s.opened.Load()
+	if _, err := file.ReadAt(buf, b.at); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if checksum(buf) != b.checksum {
+		return nil, fmt.Errorf("%w: wrong checksum at byte %d of %s", ErrDamaged, b.at, file.Name())
+	}
+	return buf, nil
+}
+
+func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
+
+// Clear forgets every block. Nothing else may be using the store.
+func (s *Store) Clear() error {
+	s.memUsed.Store(0)
+	if s.fileUsed.Swap(0) == 0 {
+		return nil
+	}
+	return s.opened.Load().Truncate(0)
+}
+
+// Close frees the store's memory and disk space.
+func (s *Store) Close() {
+	arena.Unmap(s.mem)
+	s.mem = nil
+	if file := s.opened.Load(); file != nil {
+		_ = file.Close() // nothing in it is needed again
+	}
+}

@@ -1,0 +1,157 @@
+package sorter
+
+import (
+	"math/bits"
+
+	"kozo/internal/shuffle"
+)
+
+// entry stands for one frame while the buffer is sorted.
+type entry struct {
+	// prefix is seven bytes of the sort key, from the depth being sorted, and then how many bytes are left there,
+	// counting up to continues. Prefixes order their keys unless they are equal and the keys continue.
+	prefix    uint64
+	at        uint32
+	partition uint32
+}
+
+const (
+	entrySize   = 16
+	prefixBytes = 7
+	continues   = prefixBytes + 1
+
+	// Buckets up to this size are left to insertion sort.
+	smallBucket  = 32
+	maxDigitBits = 12
+)
+
+func prefixOf(key []byte) uint64 {
+	return shuffle.Prefix(key, min(len(key), prefixBytes)) | uint64(min(len(key), continues))
+}
+
+// radix is a stable most-significant-digit radix sort of entries by their frames' sort keys.
+type radix struct {
+	frames []byte
+	// spare is at least as long as anything sorted.
+	spare []entry
+	// counts is a stack of the bucket counts of the passes in progress.
+	counts []uint32
+}
+
+// sortKeys sorts entries whose keys agree up to depth, and whose prefixes start there.
+func (r *radix) sortKeys(entries []entry, depth int) {
+	r.sortPrefixes(entries)
+	for from := 0; from < len(entries)-1; {
+		prefix, to := entries[from].prefix, from+1
+		for to < len(entries) && entries[to].prefix == prefix {
+			to++
+		}
+		if to-from > 1 && uint8(prefix) == continues {
+			tied := entries[from:to]
+			r.sortKeys(tied, r.deepen(tied, depth+prefixBytes))
+		}
+		from = to
+	}
+}
+
+// deepen reloads the prefixes from depth, or from further on if all the keys share more, and returns where.
+func (r *radix) deepen(entries []entry, depth int) int {
+	shared := shuffle.SortKey(r.frames[entries[0].at:])[depth:]
+	for _, e := range entries[1:] {
+		if shared = shared[:shuffle.SharedPrefix(shared, shuffle.SortKey(r.frames[e.at:])[depth:])]; len(shared) < 2 {
+			shared = nil
+			break
+		}
+	}
+	depth += len(shared)
+	for i := range entries {
+		e := &entries[i]
+		e.prefix = prefixOf(shuffle.SortKey(r.frames[e.at:])[depth:])
+	}
+	return depth
+}
+
+// sortPrefixes deals entries into buckets by the highest bits in which their prefixes differ, and sorts each bucket.
+func (r *radix) sortPrefixes(entries []entry) {
+	if len(entries) <= smallBucket {
+		insertionSort(entries)
+		return
+	}
+	varying, descents, last := uint64(0), uint64(0), entries[0].prefix
+	for i := range entries {
+		prefix := entries[i].prefix
+		_, descent := bits.Sub64(prefix, last, 0)
+		varying, descents, last = varying|(prefix^last), descents|descent, prefix
+	}
+	if descents == 0 {
+		return
+	}
+	width := min(bits.Len(uint(len(entries))), maxDigitBits, bits.Len64(varying))
+	shift, mask := uint(bits.Len64(varying)-width)&63, uint64(1)<<width-1
+
+	base := len(r.counts)
+	r.counts = append(r.counts, make([]uint32, 1<<width)...)
+	ends := r.counts[base:]
+	for i := range entries {
+		ends[entries[i].prefix>>shift&mask]++
+	}
+	largest := toOffsets(ends)
+	spare := r.spare[:len(entries)]
+	for _, e := range entries {
+		end := &ends[e.prefix>>shift&mask]
+		spare[*end] = e
+		*end++
+	}
+	copy(entries, spare)
+
+	// One insertion sort finishes each stretch of small buckets, since no entry moves out of its own.
+	unsorted, from := uint32(0), uint32(0)
+	if largest > smallBucket {
+		for _, end := range ends {
+			if end-from > smallBucket {
+				insertionSort(entries[unsorted:from])
+				r.sortPrefixes(entries[from:end])
+				unsorted = end
+			}
+			from = end
+		}
+	}
+	insertionSort(entries[unsorted:])
+	r.counts = r.counts[:base]
+}
+
+// byPartition groups entries by partition, keeping their order within each, and returns where each group ends.
+func (r *radix) byPartition(entries []entry, ends []uint32) []uint32 {
+	clear(ends)
+	for i := range entries {
+		ends[entries[i].partition]++
+	}
+	toOffsets(ends)
+	for _, e := range entries {
+		r.spare[ends[e.partition]] = e
+		ends[e.partition]++
+	}
+	copy(entries, r.spare)
+	return ends
+}
+
+// toOffsets turns the sizes of buckets into their starts, and returns the largest size.
+func toOffsets(counts []uint32) (largest uint32) {
+	total := uint32(0)
+	for i, count := range counts {
+		counts[i] = total
+		total += count
+		largest = max(largest, count)
+	}
+	return largest
+}
+
+func insertionSort(entries []entry) {
+	for i := 1; i < len(entries); i++ {
+		e, j := entries[i], i
+		for ; j > 0 && entries[j-1].prefix > e.prefix; j-- {
+			entries[j] = entries[j-1]
+		}
+		entries[j] = e
+	}
+}
