@@ -1,0 +1,17 @@
+// Command kozo runs Hadoop Streaming jobs. Called by one of Hadoop's names, it behaves as that command.
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"kozo/internal/cli"
+	"kozo/internal/hadoopcli"
+)
+
+func main() {
+	if name := filepath.Base(os.Args[0]); hadoopcli.AnswersTo(name) {
+		os.Exit(hadoopcli.Main(name, os.Args[1:]))
+	}
+	os.Exit(cli.Main(os.Args[1:]))
+}

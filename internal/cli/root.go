@@ -1,0 +1,85 @@
+// Package cli is kozo's own command line. Each subcommand has a file.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"kozo/internal/hadoopcli"
+	"kozo/internal/problem"
+)
+
+// commands lists the subcommands in the order of the help text.
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		shimCommand(),
+		hadoopCommand(),
+	}
+}
+
+const (
+	statusFailure     = 1
+	statusUsage       = 2
+	statusInterrupted = 130
+)
+
+// exitStatus is the error of a command that has already said what went wrong.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// exit ends a command with a status, and prints nothing.
+func exit(status int) error {
+	if status == 0 {
+		return nil
+	}
+	return exitStatus(status)
+}
+
+// Main runs the command line that follows the program's name, and returns the exit status.
+func Main(args []string) int {
+	cobra.EnableCommandSorting = false
+	started := false
+	root := &cobra.Command{
+		Use:              "kozo",
+		Short:            "Run Hadoop Streaming jobs with no Hadoop, and learn why one failed or was slow",
+		Version:          hadoopcli.KozoVersion(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+	}
+	root.AddCommand(commands()...)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteC()
+	if err != nil && !started {
+		err = problem.New(problem.Usage, "%w", err).WithFix("See '%s --help'", cmd.CommandPath())
+	}
+	return reportError(os.Stderr, err)
+}
+
+// reportError prints a command's error with its fix, and returns the exit status for it.
+func reportError(w io.Writer, err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if errors.Is(err, context.Canceled) {
+		fmt.Fprintln(w, "kozo: interrupted")
+		return statusInterrupted
+	}
+	fmt.Fprintln(w, "kozo:", err)
+	if fix := problem.FixOf(err); fix != "" {
+		fmt.Fprintln(w, "  fix:", fix)
+	}
+	if problem.KindOf(err) == problem.Usage {
+		return statusUsage
+	}
+	return statusFailure
+}

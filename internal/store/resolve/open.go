@@ -1,0 +1,99 @@
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"kozo/internal/home"
+	"kozo/internal/problem"
+	"kozo/internal/store"
+	"kozo/internal/store/local"
+)
+
+func isS3(scheme string) bool { return scheme == "s3" || scheme == "s3a" || scheme == "s3n" }
+
+// root returns the root folder of a store.
+func (r *Resolver) root(ctx context.Context, scheme, authority string) (store.Location, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := scheme + "://" + authority
+	root, ok := r.roots[key]
+	if ok {
+		return root, nil
+	}
+	root, err := r.openLocked(ctx, scheme, authority)
+	if err != nil {
+		return store.Location{}, err
+	}
+	root.Path = "/"
+	r.roots[key] = root
+	return root, nil
+}
+
+func (r *Resolver) openLocked(ctx context.Context, scheme, authority string) (store.Location, error) {
+	switch {
+	case scheme == "file" && (authority == "" || authority == "localhost"):
+		return r.onDisk("/"), nil
+	case scheme == "file":
+		return store.Location{}, problem.New(problem.Launch, "file://%s names a host, not a folder", authority).
+			WithFix("Write three slashes and an absolute path, as in file://%s", filepath.Join(r.dir, authority))
+	case scheme == "hdfs" && r.configured == "" && (authority == "" || r.standsIn(ctx, authority)):
+		return r.openEmbeddedLocked()
+	}
+	return store.Location{}, problem.New(problem.Launch, "No FileSystem for scheme %q", scheme).
+		WithFix("kozo reads file://, hdfs:// and s3:// paths")
+}
+
+// standsIn reports whether authority is localhost with nothing listening.
+func (r *Resolver) standsIn(ctx context.Context, authority string) bool {
+	host, port, _ := strings.Cut(authority, ":")
+	if !strings.EqualFold(host, "localhost") {
+		return false
+	}
+	dialer := net.Dialer{Timeout: 2 * time.Second}
+	for _, loopback := range []string{"127.0.0.1", "::1"} {
+		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(loopback, cmp.Or(port, "8020")))
+		if err == nil {
+			_ = conn.Close()
+			return false
+		}
+		// A refusal, or a machine with no IPv6, shows that nothing is there. A time-out does not.
+		if errno, ok := errors.AsType[syscall.Errno](err); !ok || errno.Timeout() {
+			return false
+		}
+	}
+	if r.Notify != nil {
+		r.Notify(fmt.Sprintf("No cluster is configured and nothing listens at hdfs://%s, so kozo's embedded store answers for it", authority))
+	}
+	return true
+}
+
+func (r *Resolver) openEmbeddedLocked() (store.Location, error) {
+	if r.embedded == nil {
+		dir, err := EmbeddedDir()
+		if err != nil {
+			return store.Location{}, err
+		}
+		if r.embedded, err = local.Embedded(dir); err != nil {
+			return store.Location{}, err
+		}
+		r.closers = append(r.closers, r.embedded)
+	}
+	return store.Location{Store: r.embedded, Root: local.EmbeddedRoot}, nil
+}
+
+// EmbeddedDir returns the folder that holds the embedded store's files.
+func EmbeddedDir() (string, error) {
+	dir, err := home.Dir()
+	return filepath.Join(dir, "store"), err
+}
+
+// IsEmbedded reports whether loc is on the embedded store.
+func IsEmbedded(loc store.Location) bool { return loc.Root == local.EmbeddedRoot }
