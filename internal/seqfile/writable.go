@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"kozo/internal/javatext"
 	"kozo/internal/problem"
@@ -30,7 +30,7 @@ func rendererFor(class string, rendering Rendering) (renderer, error) {
 	name, _ := strings.CutPrefix(class, javaPackage)
 	switch name {
 	case "Text":
-		return sized(textBytes, rendering, replaceInvalid), nil
+		return sized(textBytes, rendering, repair), nil
 	case "BytesWritable":
 		return sized(writableBytes, rendering, spellInHex), nil
 	case "LongWritable":
@@ -51,7 +51,7 @@ func rendererFor(class string, rendering Rendering) (renderer, error) {
 		}), nil
 	case "DoubleWritable":
 		return fixed(8, func(out, field []byte) []byte {
-			return append(out, javatext.Double(math.Float64frombits(binary.BigEndian.Uint64(field)))...)
+			return javatext.AppendDouble(out, math.Float64frombits(binary.BigEndian.Uint64(field)))
 		}), nil
 	case "NullWritable":
 		return fixed(0, func(out, _ []byte) []byte { return append(out, "(null)"...) }), nil
@@ -120,28 +120,7 @@ func spellInHex(buffer *[]byte, data []byte) []byte {
 	return out
 }
 
-// replaceInvalid puts U+FFFD for each malformed sequence, as Java's decoder divides them.
-func replaceInvalid(buffer *[]byte, data []byte) []byte {
-	if utf8.Valid(data) {
-		return data
-	}
-	out := (*buffer)[:0]
-	for len(data) > 0 {
-		r, size := utf8.DecodeRune(data)
-		if r == utf8.RuneError && size == 1 {
-			size = malformedSize(data)
-		}
-		out, data = utf8.AppendRune(out, r), data[size:]
-	}
-	*buffer = out
-	return out
-}
-
-// malformedSize is the length of the longest start of a character, where surrogates count as characters.
-func malformedSize(data []byte) int {
-	size := 1
-	for size < min(len(data), 3) && !utf8.RuneStart(data[size]) && (data[0] == 0xed || !utf8.FullRune(data[:size+1])) {
-		size++
-	}
-	return size
+func repair(buffer *[]byte, data []byte) []byte {
+	*buffer = slices.Grow((*buffer)[:0], len(data))
+	return javatext.Repair(*buffer, data)
 }
