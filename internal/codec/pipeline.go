@@ -32,7 +32,7 @@ type pieceFormat interface {
 const piecesInFlight = 4
 
 // compressing has a place for each core, so that many writers do not hold more compressors than can run.
-var compressing = make(chan struct{}, runtime.NumCPU())
+var compressing = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 // pipeline is an encoder that compresses pieces in the background, and writes them in order from the caller's
 // goroutine.

@@ -103,7 +103,6 @@ func (r *Reader) skipToMarker() bool {
 		}
 		r.in.at += 8
 	}
-	r.in.at = 0 // A split may lie past the end of the file, which is no truncation.
 	return false
 }
 
@@ -132,10 +131,10 @@ func (r *Reader) advance() error {
 // openStream reads the next header. Like Hadoop it passes over padding after a stream, but never over a block.
 func (r *Reader) openStream() error {
 	for r.in.fill(); r.in.left() > 0; r.in.fill() {
-		if r.in.peek()>>40 == signature {
+		if known := min(r.in.left(), 24); r.in.peek()>>(64-known) == signature>>(24-known) {
 			r.in.at += headerSize * 8
 			r.inStream, r.whole, r.checksum = true, true, 0
-			return nil
+			return r.in.check(nil)
 		}
 		_, block := r.in.find(blockMarker)
 		_, end := r.in.find(endMarker)
