@@ -1,0 +1,131 @@
+package hdfs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	gohdfs "github.com/colinmarc/hdfs/v2"
+
+	"kozo/internal/store/remote"
+)
+
+// session is one client of the library with its sockets. The client makes one call at a time and takes no context,
+// so each call or open file has a session to itself, and is interrupted by severing it.
+type session struct {
+	*gohdfs.Client
+	// life ends when the session is severed.
+	life  context.Context
+	sever context.CancelFunc
+	// nameNode is the address dialled last.
+	nameNode atomic.Value
+	// cuts counts the reads from DataNodes that failed.
+	cuts atomic.Int64
+	// expiry closes the session while it is idle.
+	expiry *time.Timer
+}
+
+type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
+
+func (s *session) dialNameNode(dial dialFunc, limit time.Duration) dialFunc {
+	return func(_ context.Context, network, address string) (net.Conn, error) {
+		s.nameNode.Store(address)
+		return s.dial(dial, network, address, limit, new(atomic.Int64))
+	}
+}
+
+func (s *session) dialDataNode(dial dialFunc, limit time.Duration) dialFunc {
+	return func(_ context.Context, network, address string) (net.Conn, error) {
+		return s.dial(dial, network, address, limit, &s.cuts)
+	}
+}
+
+func (s *session) dial(dial dialFunc, network, address string, limit time.Duration, cuts *atomic.Int64) (net.Conn, error) {
+	conn, err := dial(s.life, network, address)
+	if err != nil {
+		return nil, err
+	}
+	forget := context.AfterFunc(s.life, func() { conn.Close() })
+	return &socket{Conn: remote.Watch(conn, limit), forget: forget, cuts: cuts}, nil
+}
+
+func (s *session) close() {
+	s.sever()
+	s.Close()
+}
+
+type socket struct {
+	net.Conn
+	forget func() bool
+	cuts   *atomic.Int64
+}
+
+// Read never returns io.EOF, which the library would take for the end of a block.
+func (c *socket) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%s closed the connection", c.RemoteAddr())
+	}
+	if err != nil {
+		c.cuts.Add(1)
+		c.Close()
+	}
+	return n, err
+}
+
+func (c *socket) Close() error {
+	c.forget()
+	return c.Conn.Close()
+}
+
+// idleSessions keeps sessions between calls, but not for long: each of them calls the NameNode once a second.
+type idleSessions struct {
+	mu   sync.Mutex
+	list []*session
+}
+
+func (p *idleSessions) take() *session {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.list) > 0 {
+		last := p.list[len(p.list)-1]
+		p.list = p.list[:len(p.list)-1]
+		if last.expiry.Stop() {
+			return last
+		}
+	}
+	return nil
+}
+
+func (p *idleSessions) put(s *session) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s.expiry = time.AfterFunc(3*time.Second, s.close)
+	p.list = append(p.list, s)
+}
+
+// within gives up on a call that may ask a key server, which the library does with no time-out.
+func within[T any](s *session, limit time.Duration, call func() (T, error)) (value T, err error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := call()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-s.life.Done():
+		return value, net.ErrClosed
+	case <-time.After(limit):
+		return value, fmt.Errorf("no answer from the NameNode or the key server in %v", limit)
+	}
+}

@@ -1,0 +1,245 @@
+package hdfs
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"time"
+
+	gohdfs "github.com/colinmarc/hdfs/v2"
+
+	"kozo/internal/problem"
+	"kozo/internal/store"
+	"kozo/internal/store/remote"
+)
+
+// packetSize is the most that the library sends at once. It would copy a longer write whole.
+const packetSize = 64 << 10
+
+// writer is a file that is open for writing. Its first error is final: the library cannot mend a broken pipeline.
+type writer struct {
+	ctx     context.Context
+	store   *Store
+	name    string
+	session *session
+	stream  *gohdfs.FileWriter
+	unwatch func() bool
+	// syncEvery is the block size if each block must reach the DataNodes' disks, and otherwise 0.
+	syncEvery int64
+	written   int64
+	err       error
+}
+
+func (s *Store) newWriter(ctx context.Context, name string, open func(*session, *writer) error) (*writer, error) {
+	w := &writer{ctx: ctx, store: s, name: name}
+	var err error
+	if w.session, err = s.hold(ctx, func(c *session) error { return open(c, w) }); err != nil {
+		return nil, err
+	}
+	w.unwatch = context.AfterFunc(ctx, w.session.sever)
+	return w, nil
+}
+
+// create starts a file at a path that nobody else uses.
+func (s *Store) create(ctx context.Context, name string, durable bool) (*writer, error) {
+	return s.newWriter(ctx, name, func(c *session, w *writer) error {
+		defaults, err := c.ServerDefaults()
+		if err != nil {
+			return err
+		}
+		blockSize := cmp.Or(s.blockSize, defaults.BlockSize)
+		if durable {
+			w.syncEvery = blockSize
+		}
+		create := func() (*gohdfs.FileWriter, error) {
+			return c.CreateFile(name, cmp.Or(s.replication, defaults.Replication), blockSize, 0o666&^s.umask)
+		}
+		if w.stream, err = within(c, 2*s.rpcTimeout, create); errors.Is(err, fs.ErrExist) { // left by an earlier try
+			if err = c.Remove(name); err == nil {
+				w.stream, err = within(c, 2*s.rpcTimeout, create)
+			}
+		}
+		return err
+	})
+}
+
+// createEmpty creates a file that will get no bytes. The session renews its lease for as long as both last.
+func (s *Store) createEmpty(c *session, name string) (*gohdfs.FileWriter, error) {
+	defaults, err := c.ServerDefaults()
+	if err != nil {
+		return nil, err
+	}
+	return within(c, 2*s.rpcTimeout, func() (*gohdfs.FileWriter, error) {
+		return c.CreateFile(name, defaults.Replication, defaults.BlockSize, 0o600)
+	})
+}
+
+func (w *writer) Write(p []byte) (int, error) {
+	done := 0
+	for done < len(p) && w.err == nil {
+		piece := min(int64(len(p)-done), packetSize)
+		if w.syncEvery > 0 {
+			piece = min(piece, w.syncEvery-w.written%w.syncEvery)
+		}
+		n, err := w.stream.Write(p[done:][:piece])
+		done += n
+		if w.written += int64(n); err == nil && w.syncEvery > 0 && w.written%w.syncEvery == 0 {
+			err = w.stream.Sync()
+		}
+		if err != nil {
+			w.fail(err)
+		}
+	}
+	return done, w.err
+}
+
+func (w *writer) Close() error {
+	if w.err != nil {
+		return w.err
+	}
+	if err := w.complete(); err != nil {
+		w.fail(err)
+		return w.err
+	}
+	if w.unwatch() {
+		w.store.idle.put(w.session)
+	} else {
+		w.session.close()
+	}
+	w.err = failed("write", w.name, fs.ErrClosed)
+	return nil
+}
+
+// complete waits until the NameNode has heard of the last block from a DataNode, which is often a moment after us.
+func (w *writer) complete() error {
+	if w.syncEvery > 0 {
+		if err := w.stream.Sync(); err != nil {
+			return err
+		}
+	}
+	deadline := time.Now().Add(w.store.dataTimeout)
+	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
+		err := w.stream.Close()
+		if !errors.Is(err, gohdfs.ErrReplicating) || time.Now().After(deadline) {
+			return err
+		}
+		if err := remote.Sleep(w.ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// fail lets go of the session and the stream, unless that has been done.
+func (w *writer) fail(err error) {
+	if w.err != nil {
+		return
+	}
+	if w.ctx.Err() != nil {
+		err = context.Cause(w.ctx)
+	} else if transient(err) {
+		err = problem.New(problem.Failure, "lost a DataNode or the NameNode: %w", cause(err)).
+			WithFix("Try again, and check the cluster: hdfs dfsadmin -report")
+	}
+	w.err = failed("write", w.name, err)
+	w.unwatch()
+	w.session.sever()
+	_ = w.stream.Abandon() // ends the library's goroutines; its call to the NameNode cannot succeed any more
+	w.session.close()
+}
+
+// Append implements store.Store.
+func (s *Store) Append(ctx context.Context, name string) (io.WriteCloser, error) {
+	w, err := s.newWriter(ctx, name, func(c *session, w *writer) error {
+		status, err := c.Stat(name)
+		if err != nil {
+			return c.missingIfBelowFile(name, err)
+		}
+		if status.IsDir() {
+			return store.ErrIsDir
+		}
+		if err := refuseErasureCoding(status); err != nil {
+			return err
+		}
+		w.stream, err = within(c, 2*s.rpcTimeout, func() (*gohdfs.FileWriter, error) { return c.Append(name) })
+		return err
+	})
+	if err != nil {
+		return nil, failed("append", name, err)
+	}
+	return w, nil
+}
+
+// upload is a hidden file that Commit renames.
+type upload struct {
+	*writer
+	hidden    string
+	replace   bool
+	published bool
+}
+
+// Create implements store.Store.
+func (s *Store) Create(ctx context.Context, name string, opts store.CreateOptions) (store.Upload, error) {
+	dir := path.Dir(name)
+	if err := s.writableFolder(ctx, dir); err != nil {
+		return nil, failed("create", name, err)
+	}
+	// Commit looks again. This look saves sending a large file in vain.
+	if opts.Size == 0 || opts.Size > packetSize {
+		if err := s.call(ctx, func(c *session) error { return c.vacant(name, opts.Replace) }); err != nil {
+			return nil, failed("create", name, err)
+		}
+	}
+	hidden := path.Join(dir, ".kozo-"+rand.Text()+"._COPYING_")
+	w, err := s.create(ctx, hidden, opts.Durable)
+	if err != nil {
+		if ctx.Err() != nil { // the call may have got through
+			err = errors.Join(err, s.RemoveAll(context.WithoutCancel(ctx), hidden))
+		}
+		return nil, failed("create", name, err)
+	}
+	w.name = name
+	return &upload{writer: w, hidden: hidden, replace: opts.Replace}, nil
+}
+
+// writableFolder makes dir if it is missing, and checks that its files would be replicated.
+func (s *Store) writableFolder(ctx context.Context, dir string) error {
+	status, err := s.status(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = s.Mkdir(ctx, dir); err == nil {
+			status, err = s.status(ctx, dir)
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case !status.IsDir():
+		return store.ErrNotDir
+	}
+	return refuseErasureCoding(status)
+}
+
+func (u *upload) Commit(ctx context.Context) error {
+	if err := u.Close(); err != nil {
+		return err
+	}
+	var err error
+	if u.replace {
+		err = u.store.rename(ctx, u.hidden, u.name, true)
+	} else {
+		err = u.store.Rename(ctx, u.hidden, u.name)
+	}
+	u.published = err == nil
+	return failed("create", u.name, err)
+}
+
+func (u *upload) Abort(ctx context.Context) error {
+	if u.published {
+		return nil
+	}
+	u.fail(fs.ErrClosed)
+	return u.store.RemoveAll(context.WithoutCancel(ctx), u.hidden)
+}
