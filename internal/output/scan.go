@@ -68,69 +68,104 @@ func (byLines) complete(out, lines []byte, separator byte) []byte {
 // byWords takes eight bytes at a time, with no branch for a line.
 type byWords struct{}
 
+// The bytes taken in one step, when rewriting and when only checking.
 const (
-	stride = 64
-	ones   = 0x0101010101010101
-	low7   = 0x7f * ones
+	stride      = 64
+	checkStride = 512
 )
 
-// bareEnds marks, with their top bits, the line feeds in a word that end bare lines. Separators has the separator in
-// each byte. Carry is 1, going in and coming out, if the unfinished line has a separator.
+// pattern holds words that have the same byte throughout. As constants they would be loaded again at each use.
+type pattern struct{ low7, lineFeeds, separators uint64 }
+
+func patternFor(separator byte) pattern {
+	const ones = 0x0101010101010101
+	return pattern{low7: 0x7f * ones, lineFeeds: '\n' * ones, separators: uint64(separator) * ones}
+}
+
+// holes returns two words of ones: one lacks the top bit of each byte that is a line feed in word, and the other of
+// each that is a separator.
 //
-// Take a word of ones with a hole at each line feed, and add a bit at each separator. The carry from a separator
-// runs up to the next hole and fills it, so the holes that remain end the bare lines.
-func bareEnds(word, separators, carry uint64) (ends, carryOut uint64) {
-	low, rest := word&low7, word|low7
-	holes := ((low ^ '\n'*ones) + low7) | rest
-	found := ^(((low ^ separators) + low7) | rest)
-	sum, carryOut := bits.Add64(holes, found, carry)
-	return ^(sum | holes), carryOut
+// Subtract the second from the first, over all words in order. A separator yields a carry that runs up to the next
+// line feed's hole and fills it, so the holes that remain end the bare lines. Between words, a borrow of 1 says that
+// the unfinished line has no separator yet.
+func (p pattern) holes(word uint64) (lineEnds, keyEnds uint64) {
+	low, rest := word&p.low7, word|p.low7
+	return ((low ^ p.lineFeeds) + p.low7) | rest, ((low ^ p.separators) + p.low7) | rest
+}
+
+// anyBare reports whether a bare line ends in data.
+//
+//go:noinline
+func (p pattern) anyBare(data *[checkStride]byte, borrow uint64) (found bool, borrowOut uint64) {
+	filled := ^uint64(0)
+	for i := 0; i <= checkStride-16; i += 16 {
+		a, x := p.holes(binary.LittleEndian.Uint64(data[i:]))
+		b, y := p.holes(binary.LittleEndian.Uint64(data[i+8:]))
+		x, borrow = bits.Sub64(a, x, borrow)
+		y, borrow = bits.Sub64(b, y, borrow)
+		filled &= (a | x) & (b | y)
+	}
+	return ^filled != 0, borrow
+}
+
+// bareEnds has a bit for each byte of data, which is set where a bare line ends.
+//
+//go:noinline
+func (p pattern) bareEnds(data *[stride]byte, borrow uint64) (mask, borrowOut uint64) {
+	for i := 0; i <= stride-16; i += 16 {
+		a, x := p.holes(binary.LittleEndian.Uint64(data[i:]))
+		b, y := p.holes(binary.LittleEndian.Uint64(data[i+8:]))
+		x, borrow = bits.Sub64(a, x, borrow)
+		y, borrow = bits.Sub64(b, y, borrow)
+		// The product gathers the eight top bits into the top byte.
+		const gather = 0x0002040810204081
+		mask = mask>>16 | ^(a|x)*gather>>56<<48 | ^(b|y)*gather>>56<<56
+	}
+	return mask, borrow
 }
 
 func (byWords) separated(lines []byte, separator byte) (size, count int) {
-	separators := uint64(separator) * ones
-	var carry, a, b, c, d uint64
-	rest := lines
-	for ; len(rest) >= 32; rest = rest[32:] {
-		a, carry = bareEnds(binary.LittleEndian.Uint64(rest), separators, carry)
-		b, carry = bareEnds(binary.LittleEndian.Uint64(rest[8:]), separators, carry)
-		c, carry = bareEnds(binary.LittleEndian.Uint64(rest[16:]), separators, carry)
-		d, carry = bareEnds(binary.LittleEndian.Uint64(rest[24:]), separators, carry)
-		if a|b|c|d != 0 {
+	p, at := patternFor(separator), 0
+	for bare, borrow := false, uint64(1); at+checkStride <= len(lines); at += checkStride {
+		if bare, borrow = p.anyBare((*[checkStride]byte)(lines[at:]), borrow); bare {
 			break
 		}
 	}
-	size = bytes.LastIndexByte(lines[:len(lines)-len(rest)], '\n') + 1
+	size = bytes.LastIndexByte(lines[:at], '\n') + 1
 	tail, count := byLines{}.separated(lines[size:], separator)
 	return size + tail, countLines(lines[:size]) + count
 }
 
 func (byWords) complete(out, lines []byte, separator byte) []byte {
-	separators := uint64(separator) * ones
+	p, borrow := patternFor(separator), uint64(1)
 	n, out := len(out), out[:cap(out)]
-	var carry uint64
 	at := 0
 	for ; at+2*stride <= len(lines); at += stride {
 		block := (*[2 * stride]byte)(lines[at:])
-		var mask, ends uint64
-		for i := 0; i < stride; i += 8 {
-			ends, carry = bareEnds(binary.LittleEndian.Uint64(block[i:]), separators, carry)
-			// The product gathers the eight top bits into the top byte.
-			mask = mask>>8 | ends*0x0002040810204081&(0xff<<56)
-		}
-		// Copies of a fixed size are a few instructions, and the excess is overwritten.
+		var mask uint64
+		mask, borrow = p.bareEnds((*[stride]byte)(block[:]), borrow)
 		from := 0
 		for ; mask != 0; mask &= mask - 1 {
 			end := bits.TrailingZeros64(mask)
-			*(*[stride]byte)(out[n:]) = *(*[stride]byte)(block[from&(stride-1):])
+			copyAtLeast((*[stride]byte)(out[n:]), (*[stride]byte)(block[from&(stride-1):]), end-from)
 			n += end - from
 			out[n] = separator
 			n, from = n+1, end
 		}
-		*(*[stride]byte)(out[n:]) = *(*[stride]byte)(block[from&(stride-1):])
+		copyAtLeast((*[stride]byte)(out[n:]), (*[stride]byte)(block[from&(stride-1):]), stride-from)
 		n += stride - from
 	}
 	// Take back the unfinished line, which was copied unchanged.
 	start := bytes.LastIndexByte(lines[:at], '\n') + 1
 	return byLines{}.complete(out[:n-(at-start)], lines[start:], separator)
+}
+
+// copyAtLeast copies 16 bytes at a time, which takes two instructions where a larger or varying size takes a call.
+func copyAtLeast(to, from *[stride]byte, n int) {
+	*(*[16]byte)(to[:]) = [16]byte(from[:])
+	if n > 16 {
+		*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+		*(*[16]byte)(to[32:]) = [16]byte(from[32:])
+		*(*[16]byte)(to[48:]) = [16]byte(from[48:])
+	}
 }

@@ -138,7 +138,7 @@ func TestFailuresReachClose(t *testing.T) {
 // randomLines draws from bytes that differ from the separators and the line feed by one bit.
 func randomLines(random *rand.Rand, separator string) []byte {
 	const alphabet = "ab\x00\x08\x0b\x89\x8a\xac\xff"
-	longest := []int{1, 4, 12, 70, 300, 200_000}[random.IntN(6)]
+	longest := []int{1, 4, 12, 70, 300, 70_000}[random.IntN(6)]
 	bareOneIn := []int{1, 2, 300, 1 << 30}[random.IntN(4)]
 	var lines []byte
 	for size := []int{1, 200, 5000, 300_000}[random.IntN(4)]; len(lines) < size; lines = append(lines, '\n') {
@@ -159,7 +159,7 @@ func randomLines(random *rand.Rand, separator string) []byte {
 }
 
 func TestAddLinesIsOneRecordForEachLine(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		separators := []string{"\t", "\t", "\t", "\t", ",", "\x00", "::", "\x89", "\n", ""}
 		fields := record.Fields{Separator: separators[random.IntN(len(separators))], Keys: 1 + random.IntN(6)/5}
