@@ -19,9 +19,10 @@ type Split struct {
 type Piece struct {
 	URI           string
 	Start, Length int64
-	// FileSize and ModTime describe the file when the job was planned.
-	FileSize int64
-	ModTime  time.Time
+	// FileSize, ModTime and Fingerprint describe the file when the job was planned.
+	FileSize    int64
+	ModTime     time.Time
+	Fingerprint Fingerprint
 }
 
 // Length is the number of stored bytes in the split.
