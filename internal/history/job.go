@@ -153,6 +153,11 @@ type Attempt struct {
 	Facts *AttemptFacts
 }
 
+const (
+	historyFile = "history"
+	sideFile    = "side file"
+)
+
 // Stop is the place past which a file could not be read.
 type Stop struct {
 	// File is "history" or "side file".

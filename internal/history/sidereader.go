@@ -1,0 +1,122 @@
+package history
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// readSummary reads a side file's first two lines, and returns their length.
+func readSummary(file io.ReaderAt) (summary Summary, length int64, err error) {
+	// The second line is rewritten in place, so a read can catch it half done.
+	for range 3 {
+		if summary, length, err = parseSummary(io.NewSectionReader(file, 0, maxRecordBytes)); err == nil {
+			break
+		}
+	}
+	return summary, length, err
+}
+
+func parseSummary(r io.Reader) (Summary, int64, error) {
+	lines := bufio.NewReader(r)
+	first, err := lines.ReadBytes('\n')
+	if err != nil {
+		return Summary{}, 0, shortIfEOF(err)
+	}
+	var header sideHeader
+	if err := json.Unmarshal(first, &header); err != nil || header.Format != sideFormat {
+		return Summary{}, 0, errors.New("it is not one of kozo's side files")
+	}
+	if header.Version != sideVersion {
+		return Summary{}, 0, fmt.Errorf("it has version %d, and this kozo reads version %d", header.Version, sideVersion)
+	}
+	second, err := lines.ReadBytes('\n')
+	if err != nil {
+		return Summary{}, 0, shortIfEOF(err)
+	}
+	summary := Summary{Identity: header.Identity}
+	err = json.Unmarshal(second, &summary.Progress)
+	return summary, int64(len(first) + len(second)), err
+}
+
+func shortIfEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return errShort
+	}
+	return err
+}
+
+func addSideFile(job *Job, path string) {
+	file, err := os.Open(path)
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			job.Stops = append(job.Stops, Stop{File: sideFile, Reason: err.Error()})
+		}
+		return
+	}
+	defer file.Close()
+	if stop := readSide(job, file); stop != nil {
+		job.Stops = append(job.Stops, *stop)
+	}
+}
+
+// readSide adds a side file's facts to a job, and returns nil if it came to the end of the file.
+func readSide(job *Job, file io.ReaderAt) *Stop {
+	summary, length, err := readSummary(file)
+	if err != nil {
+		return &Stop{File: sideFile, Reason: err.Error()}
+	}
+	job.Run = &Run{Summary: summary}
+	if !job.State.Ended() && summary.State.Ended() {
+		job.State, job.Finish = summary.State, summary.Finish
+	}
+	job.Run.State, job.Run.Finish = job.State, job.Finish
+	attempts := make(map[string]*Attempt, len(job.Tasks))
+	for attempt := range job.Attempts(Map, Reduce) {
+		attempts[attempt.ID] = attempt
+	}
+	in := &window{source: io.NewSectionReader(file, length, 1<<62), offset: length}
+	for count := 2; ; count++ {
+		text, err := in.line()
+		if errors.Is(err, io.EOF) {
+			return in.stop(sideFile, count, nil)
+		}
+		var line sideLine
+		if err == nil {
+			err = json.Unmarshal(text, &line)
+		}
+		if err != nil {
+			return in.stop(sideFile, count, err)
+		}
+		line.addTo(job, attempts)
+		in.advance(len(text))
+	}
+}
+
+func (line sideLine) addTo(job *Job, attempts map[string]*Attempt) {
+	run := job.Run
+	switch {
+	case line.Attempt != nil:
+		if attempt := attempts[line.Attempt.ID]; attempt != nil {
+			attempt.Facts = &line.Attempt.AttemptFacts
+		}
+	case line.Plan != nil:
+		run.Plan = *line.Plan
+	case line.Worker != nil:
+		run.Workers = append(run.Workers, *line.Worker)
+	case line.Notice != nil:
+		run.Notices = append(run.Notices, *line.Notice)
+	case line.End != nil:
+		run.Failure, run.NoticesDropped = line.End.Failure, line.End.NoticesDropped
+		job.Error = cmp.Or(job.Error, failureText(run.Failure))
+		if job.Counters.Len() == 0 {
+			job.Counters = line.End.Counters.counters()
+			job.MapCounters, job.ReduceCounters = line.End.MapCounters.counters(), line.End.ReduceCounters.counters()
+		}
+	}
+}
