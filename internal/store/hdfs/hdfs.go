@@ -40,26 +40,25 @@ func Open(_ context.Context, authority string, c *conf.Conf) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if settings.client.KerberosClient != nil && settings.client.KerberosServicePrincipleName == "" {
+	dialer := &net.Dialer{Timeout: settings.connectTimeout}
+	s := &Store{settings: settings, root: "hdfs://" + authority, dial: dialer.DialContext, lockLife: 10 * time.Second}
+	if s.client.KerberosClient == nil {
+		return s, nil
+	}
+	if s.client.KerberosServicePrincipleName == "" {
 		return nil, problem.New(problem.Failure, "HDFS is set to use Kerberos, but the NameNode's principal is not known").
 			WithFix("Set dfs.namenode.kerberos.principal in hdfs-site.xml.")
 	}
-	dialer := &net.Dialer{Timeout: settings.connectTimeout}
-	return &Store{settings: settings, root: "hdfs://" + authority, dial: dialer.DialContext, lockLife: 10 * time.Second}, nil
+	login, err := s.tickets.current()
+	if err != nil {
+		return nil, err
+	}
+	s.client.User, _, _ = strings.Cut(login.Credentials.UserName(), "/")
+	return s, nil
 }
 
 // User is the short name under which the store acts, and so the name of its home folder in /user.
-func (s *Store) User() (string, error) {
-	if s.client.KerberosClient == nil {
-		return s.client.User, nil
-	}
-	client, err := s.tickets.current()
-	if err != nil {
-		return "", err
-	}
-	name, _, _ := strings.Cut(client.Credentials.UserName(), "/")
-	return name, nil
-}
+func (s *Store) User() string { return s.client.User }
 
 // Stat implements store.Store.
 func (s *Store) Stat(ctx context.Context, name string) (store.Info, error) {
