@@ -39,3 +39,18 @@ func (f *Folder) Command(args []string, path string) (program string, argv []str
 	}
 	return "", nil, missing
 }
+
+// SearchPath is the path on which to find the program of a script with the given environment. Hadoop searches its own
+// PATH, whatever -cmdenv says. The script's PATH comes after that, so it only finds what Hadoop would not have.
+func SearchPath(env []string) string {
+	own := os.Getenv("PATH")
+	for _, pair := range slices.Backward(env) {
+		if path, ok := strings.CutPrefix(pair, "PATH="); ok {
+			return own + ":" + path
+		}
+	}
+	return own
+}
+
+// Sources has the local path of each file that was shipped, by its name in the folder. Do not change it.
+func (f *Folder) Sources() map[string]string { return f.cache.sources }

@@ -29,6 +29,15 @@ func Discover(dir string, commands [][]string, shipped []File) []File {
 	d := discovery{dir: dir, shipped: shipped, probed: map[string]fs.FileInfo{}, scanned: map[string]bool{}}
 	for _, args := range commands {
 		d.follow(mentionsInCommand(args), ".")
+		for _, arg := range args {
+			if !filepath.IsAbs(arg) {
+				continue
+			}
+			// Such a script runs where it is, but its relative names still mean the caller's files.
+			if info, err := os.Stat(arg); err == nil {
+				d.scan(arg, arg, ".", info, false)
+			}
+		}
 	}
 	for _, file := range shipped {
 		d.visit(file.Name, false)
@@ -66,14 +75,19 @@ func (d *discovery) visit(name string, run bool) (isDir bool) {
 	if info == nil {
 		return false
 	}
-	if info.Mode().IsRegular() && info.Size() <= maxScriptBytes && !d.scanned[name] {
-		source, _ := d.sourceOf(name)
-		if text := readScript(source, info, run || hasScriptExtension(name)); text != "" {
-			d.scanned[name] = true
-			d.follow(mentionsInScript(name, text), path.Dir(name))
-		}
-	}
+	source, _ := d.sourceOf(name)
+	d.scan(name, source, path.Dir(name), info, run)
 	return info.IsDir()
+}
+
+func (d *discovery) scan(name, source, beside string, info fs.FileInfo, run bool) {
+	if !info.Mode().IsRegular() || info.Size() > maxScriptBytes || d.scanned[name] {
+		return
+	}
+	if text := readScript(source, info, run || hasScriptExtension(name)); text != "" {
+		d.scanned[name] = true
+		d.follow(mentionsInScript(name, text), beside)
+	}
 }
 
 func (d *discovery) probe(name string) fs.FileInfo {
@@ -107,11 +121,10 @@ func (d *discovery) sourceOf(name string) (source string, shipped bool) {
 		if !ok || rest != "" && rest[0] != '/' {
 			continue
 		}
-		local := strings.TrimPrefix(file.Source, "file:")
-		if !filepath.IsAbs(local) || file.Unpack {
-			return "", true
+		if local := file.localPath(); local != "" {
+			return local + rest, true
 		}
-		return filepath.Clean(local + rest), true
+		return "", true
 	}
 	return filepath.Join(d.dir, name), false
 }

@@ -101,7 +101,9 @@ func (m *mentions) line(line, extension string) {
 		if word[0] == '$' {
 			_, word, _ = strings.Cut(word, "/") // $here/stop.txt
 		}
-		m.add(word, runsNextWord(previous))
+		if word != "in" || !strings.Contains(line, "for") && !strings.Contains(line, "case") {
+			m.add(word, runsNextWord(previous))
+		}
 		switch previous {
 		case "-m":
 			m.module(word)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -33,13 +34,22 @@ type File struct {
 	Writable bool
 }
 
+// localPath is empty unless the file comes as it is from the local disk.
+func (f File) localPath() string {
+	if local := strings.TrimPrefix(f.Source, "file:"); filepath.IsAbs(local) && !f.Unpack {
+		return filepath.Clean(local)
+	}
+	return ""
+}
+
 // Cache holds the pristine files from which working folders are made. It is safe for concurrent use.
 type Cache struct {
 	scratch *Scratch
 	dir     string
 	root    *node
 	// nodes lists the tree, each folder before its contents.
-	nodes []*node
+	nodes   []*node
+	sources map[string]string
 
 	keptBytes, keptFiles atomic.Int64
 }
@@ -60,7 +70,7 @@ type node struct {
 // Ship fetches the files into the scratch folder, once for each Scratch. Of two with one name, the first counts.
 // Every file becomes executable, as in Hadoop.
 func Ship(ctx context.Context, resolver store.Resolver, scratch *Scratch, files []File) (*Cache, error) {
-	c := &Cache{scratch: scratch, dir: filepath.Join(scratch.Dir, "shipped")}
+	c := &Cache{scratch: scratch, dir: filepath.Join(scratch.Dir, "shipped"), sources: map[string]string{}}
 	if len(files) == 0 {
 		c.root = &node{path: ".", mode: fs.ModeDir | 0o700, modified: settled(time.Now())}
 		c.nodes = []*node{c.root}
@@ -77,6 +87,9 @@ func Ship(ctx context.Context, resolver store.Resolver, scratch *Scratch, files 
 	for _, file := range files {
 		if err := fetch(ctx, resolver, root, file); err != nil {
 			return nil, fmt.Errorf("ship %s: %w", file.Source, err)
+		}
+		if local := file.localPath(); local != "" && c.sources[file.Name] == "" {
+			c.sources[file.Name] = local
 		}
 	}
 	if c.root, err = c.list("."); err != nil {
@@ -127,7 +140,11 @@ func (s sink) download(name string, from store.Location, info store.Info, depth 
 			return err
 		}
 		defer file.Close()
-		return s.file(name, info.Mode, info.ModTime, io.NewSectionReader(file, 0, info.Size))
+		var content io.Reader = io.NewSectionReader(file, 0, info.Size)
+		if local, ok := file.(*os.File); ok {
+			content = local // which the kernel can copy or clone
+		}
+		return s.file(name, info.Mode, info.ModTime, content)
 	}
 	if !info.Mode.IsDir() {
 		if depth > 0 {
@@ -147,9 +164,7 @@ func (s sink) download(name string, from store.Location, info store.Info, depth 
 		return err
 	}
 	for _, entry := range entries {
-		child := from
-		child.Path = path.Join(from.Path, entry.Name)
-		if err := s.download(path.Join(name, entry.Name), child, entry, depth+1); err != nil {
+		if err := s.download(path.Join(name, entry.Name), from.Join(entry.Name), entry, depth+1); err != nil {
 			return err
 		}
 	}
