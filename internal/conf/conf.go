@@ -27,12 +27,13 @@ type property struct {
 	rank  rank
 }
 
-// rank decides whether a file may replace a value.
+// rank decides what may replace a value.
 type rank int
 
 const (
 	fromFile rank = iota
 	finalInFile
+	fromOldName
 	fromSet
 )
 
@@ -50,8 +51,8 @@ func (c *Conf) Set(name, value string) {
 // Unset removes a property.
 func (c *Conf) Unset(name string) { delete(c.properties, Current(name)) }
 
-// Given reports whether a property has its value from Set, and not from a file.
-func (c *Conf) Given(name string) bool { return c.properties[Current(name)].rank == fromSet }
+// Given reports whether a property has its value from Set or Define, and not from a file.
+func (c *Conf) Given(name string) bool { return c.properties[Current(name)].rank >= fromOldName }
 
 // Lookup returns a property's value, with its variables expanded.
 func (c *Conf) Lookup(name string) (string, bool) {

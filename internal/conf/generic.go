@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
+	"kozo/internal/javatext"
 	"kozo/internal/problem"
 )
 
@@ -86,7 +86,7 @@ func ParseGeneric(c *Conf, args []string, dir string) (rest, warnings []string, 
 	if given["tokenCacheFile"] != nil {
 		warnings = append(warnings, "-tokenCacheFile is ignored: kozo does not read Hadoop's token files")
 	}
-	return slices.Clone(args), warnings, nil
+	return args, warnings, nil
 }
 
 func isGeneric(word string) bool {
@@ -95,14 +95,25 @@ func isGeneric(word string) bool {
 }
 
 // Define sets properties from name=value words, in order, and returns warnings about those that will have no effect.
+// A MapReduce property's current name wins over its old one in any order, since Hadoop learns only later that they are one.
 func (c *Conf) Define(definitions []string) (warnings []string) {
 	for _, definition := range definitions {
 		name, value, ok := strings.Cut(definition, "=")
-		if !ok {
+		name = javatext.Trim(name)
+		current := Current(name)
+		switch {
+		case !ok:
 			warnings = append(warnings, fmt.Sprintf("-D %s is ignored: write it as name=value, with no spaces", name))
-			continue
+		case current == name || !strings.HasPrefix(current, "mapreduce."):
+			c.Set(name, value)
+		case c.properties[current].rank != fromSet:
+			c.properties[current] = property{value, fromOldName}
+		case c.properties[current].value != value:
+			warnings = append(warnings, fmt.Sprintf("%s is ignored: its current name, %s, is set too", name, current))
 		}
-		c.Set(name, value)
+		if meant, ok := Suggest(name); ok {
+			warnings = append(warnings, fmt.Sprintf("%s is not a Hadoop property and has no effect; did you mean %s?", name, meant))
+		}
 	}
 	return warnings
 }

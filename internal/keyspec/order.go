@@ -22,7 +22,13 @@ func NewOrder(options, separator string) (order Order, ignored []string, err err
 }
 
 // LongOrder is the order of keys that are LongWritables in Hadoop, and decimal numbers here.
-func LongOrder() Order { return Order{spans: []span{{field: 1, char: 1, numeric: true}}} }
+// Keys that turn out not to be numbers come in byte order.
+func LongOrder() Order {
+	return Order{spans: []span{{field: 1, char: 1, numeric: true}, {field: 1, char: 1}}}
+}
+
+// Fields is the number of fields that a key needs for every -k option to find its start.
+func (o *Order) Fields() int { return fieldsNeeded(o.spans) }
 
 // Plain reports whether keys compare as they are, with no need of AppendKey.
 func (o *Order) Plain() bool { return len(o.spans) == 0 }

@@ -32,6 +32,9 @@ func NewPartitioner(options, separator string) (p Partitioner, ignored []string,
 // LongPartitioner is HashPartitioner for keys that are LongWritables in Hadoop, and decimal numbers here.
 func LongPartitioner() Partitioner { return Partitioner{hash: longHash} }
 
+// Fields is the number of fields that a key needs for every -k option to find its start.
+func (p *Partitioner) Fields() int { return fieldsNeeded(p.spans) }
+
 // Partition returns the reducer of key, from 0 to reduces-1.
 func (p *Partitioner) Partition(key []byte, reduces int) int {
 	if reduces == 1 {
@@ -44,8 +47,10 @@ func (p *Partitioner) Partition(key []byte, reduces int) int {
 	case keyFieldHash:
 		hash = p.hashFields(key)
 	case longHash:
-		n, _ := javatext.ParseLong(key)
-		hash = int32(n)
+		n, isNumber := javatext.ParseLong(key)
+		if hash = int32(n); !isNumber {
+			hash = hashBytes(1, key)
+		}
 	}
 	return int(uint32(hash&math.MaxInt32) % uint32(reduces))
 }

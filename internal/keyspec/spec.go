@@ -95,6 +95,14 @@ func parsePosition(text string, defaultChar int64) (field, char int, ok bool) {
 	return int(f), int(c), err == nil && c >= 0
 }
 
+func fieldsNeeded(spans []span) int {
+	fields := 1
+	for _, s := range spans {
+		fields = max(fields, s.field)
+	}
+	return fields
+}
+
 // cursor finds the fields of one key. It reads the key once if the fields are asked for in order.
 type cursor struct {
 	key, separator []byte

@@ -1,0 +1,94 @@
+// Package job turns Hadoop Streaming's options into a validated description of a job.
+package job
+
+import (
+	"time"
+
+	"kozo/internal/conf"
+	"kozo/internal/input"
+	"kozo/internal/keyspec"
+	"kozo/internal/output"
+	"kozo/internal/record"
+	"kozo/internal/split"
+)
+
+// Job is all that decides a job's answer. It is derived from Conf alone, and nothing changes it afterwards.
+type Job struct {
+	Conf *conf.Conf
+	Name string
+	// Dir is the caller's folder.
+	Dir string
+	// Face says where the bare paths among Inputs, Output and Shipped are.
+	Face Face
+
+	// Inputs are names and globs as the user wrote them, in order, with lists taken apart.
+	Inputs []string
+	Split  split.Settings
+	Input  input.Settings
+
+	Output      string
+	Format      output.Settings
+	MarkSuccess bool
+
+	// Combiner is nil if there is none, and in a map-only job. It always has Args or Builtin.
+	Mapper, Reducer Stage
+	Combiner        *Stage
+	Reduces         int
+	Order           keyspec.Order
+	Partitioner     keyspec.Partitioner
+
+	Shipped []Shipped
+	// Env is the NAME=value pairs of -cmdenv.
+	Env []string
+	// Isolate turns off the shipping of files that the commands name.
+	Isolate bool
+
+	MapAttempts, ReduceAttempts int
+	// Timeout is how long an attempt may go without progress; 0 is for ever.
+	Timeout time.Duration
+	// SortBytes is io.sort.mb, or 0 if it is not set.
+	SortBytes int64
+	// ReporterPrefix starts the lines on a script's stderr that set counters and status.
+	ReporterPrefix string
+
+	// Warnings are about settings that are accepted but are unlikely to do what the user meant.
+	Warnings []string
+
+	environment []string
+}
+
+// Face is the command through which a job was given.
+type Face int
+
+const (
+	// Native is kozo run: options come in any order, and a bare path is local.
+	Native Face = iota
+	// Hadoop is hadoop jar and mapred streaming: generic options come first, and a bare path is on fs.defaultFS.
+	Hadoop
+)
+
+// Stage is a mapper, a combiner or a reducer: a script, or else a class that kozo has built in.
+type Stage struct {
+	// Command is as the user wrote it, and Args is Command split by Hadoop's rules. Args is nil for a class.
+	Command string
+	Args    []string
+	// Builtin makes the class's filter in front of out. It is nil for a script and for the identity classes.
+	Builtin func(out record.Sink) record.Filter
+
+	// InputSeparator goes between key and value on the script's stdin. OmitKey sends a mapper the value alone.
+	InputSeparator string
+	OmitKey        bool
+	// Output divides the lines that the script prints.
+	Output record.Fields
+	// IgnoreExit lets the script exit with any status.
+	IgnoreExit bool
+}
+
+// Shipped is a file, folder or archive that each task finds in its working folder.
+type Shipped struct {
+	// Source is a URI with nothing escaped, or a bare path on the default store.
+	Source string
+	// Name is its name in the working folder.
+	Name   string
+	Unpack bool
+}

@@ -1,0 +1,243 @@
+package job
+
+import (
+	"slices"
+	"strings"
+
+	"kozo/internal/conf"
+	"kozo/internal/problem"
+	"kozo/internal/store/resolve"
+)
+
+// Usage describes the options.
+const Usage = `Job:
+  -input PATH...            files, folders or globs; may be repeated, or a list with commas
+  -output DIR               the folder for the results, which must not exist
+  -mapper COMMAND           split at spaces and quotes, and run without a shell
+  -combiner COMMAND         runs on each map's sorted output
+  -reducer COMMAND          or NONE for a map-only job, or aggregate
+  -numReduceTasks N         the number of reducers and of part files (1); 0 for a map-only job
+  -partitioner CLASS        org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner, or HashPartitioner
+  -inputformat CLASS        TextInputFormat, KeyValueTextInputFormat, SequenceFileAsTextInputFormat,
+                            org.apache.hadoop.mapred.lib.NLineInputFormat or CombineTextInputFormat
+  -inputreader SPEC         StreamXmlRecordReader,begin=TEXT,end=TEXT
+  -outputformat CLASS       org.apache.hadoop.mapred.TextOutputFormat or SequenceFileOutputFormat
+  -lazyOutput               write no empty part files
+  -cmdenv NAME=VALUE        set a variable for the commands
+  -file FILE...             put local files in each task's working folder
+  -background               start the job and return
+  -verbose                  say more
+  -help                     print this text
+
+Generic (the hadoop and mapred commands take these only before the others):
+  -D NAME=VALUE             set a property, by its old or its new name
+  -conf FILE                read properties from a Hadoop XML file
+  -fs URI                   the file system of bare paths
+  -files URI[#NAME],...     put files or folders in each task's working folder
+  -archives URI[#NAME],...  the same for archives, which are unpacked
+
+Resources:
+  --memory SIZE             the budget for the whole job, such as 256M or 1.5G
+  --slots N                 how many tasks run at once
+  --scratch DIR             where data past the budget goes
+  --isolate                 ship only the files given with -file, -files and -archives
+  --json                    report as JSON
+
+Older spellings work too: -jobconf, -cacheFile, -cacheArchive, -dfs and -additionalconfspec.
+`
+
+// arity says how many values an option takes.
+type arity int
+
+const (
+	flag arity = iota
+	single
+	// repeated takes one value each time it is given, and list takes all the words up to the next option.
+	repeated
+	list
+)
+
+type option struct {
+	name  string
+	arity arity
+	// own marks an option that Hadoop does not have.
+	own bool
+}
+
+var options = [...]option{
+	{"input", list, false}, {"file", list, false}, {"cacheFile", list, false}, {"cacheArchive", list, false},
+	{"jobconf", repeated, false}, {"cmdenv", repeated, false},
+	{"output", single, false}, {"mapper", single, false}, {"combiner", single, false}, {"reducer", single, false},
+	{"numReduceTasks", single, false}, {"partitioner", single, false}, {"io", single, false},
+	{"inputformat", single, false}, {"inputreader", single, false}, {"outputformat", single, false},
+	{"mapdebug", single, false}, {"reducedebug", single, false},
+	{"dfs", single, false}, {"additionalconfspec", single, false},
+	{"lazyOutput", flag, false}, {"background", flag, false}, {"verbose", flag, false}, {"debug", flag, false},
+	{"help", flag, false}, {"info", flag, false},
+	{"memory", single, true}, {"slots", single, true}, {"scratch", single, true},
+	{"isolate", flag, true}, {"json", flag, true}, {"h", flag, true},
+}
+
+// commandLine is the words of a command, sorted by what they are.
+type commandLine struct {
+	face Face
+	// values holds each option that was given; a flag has none.
+	values map[string][]string
+	// generic and others are the words of the generic options, and all the rest.
+	generic, others []string
+	// stray are words that belong to no option, and beforeStray is the word before the first of them.
+	stray       []string
+	beforeStray string
+	// late is the first generic option that Hadoop would not take for one, with the kind of problem that it meets.
+	late     string
+	lateKind problem.Kind
+}
+
+func (l *commandLine) has(name string) bool {
+	_, ok := l.values[name]
+	return ok
+}
+
+// value returns an option's first value, which is the one that Hadoop heeds.
+func (l *commandLine) value(name string) (string, bool) {
+	if values := l.values[name]; len(values) > 0 {
+		return values[0], true
+	}
+	return "", false
+}
+
+// lookup returns the option that word is, if any, and the value that follows an equals sign in it.
+func (l *commandLine) lookup(word string) (found *option, attached []string) {
+	bare, ok := strings.CutPrefix(word, "-")
+	name, value, hasValue := strings.Cut(strings.TrimPrefix(bare, "-"), "=")
+	i := slices.IndexFunc(options[:], func(o option) bool { return o.name == name })
+	switch {
+	case !ok || i < 0:
+		return nil, nil
+	case !hasValue:
+		return &options[i], nil
+	case options[i].arity != flag && (l.face == Native || options[i].own):
+		return &options[i], []string{value}
+	}
+	return nil, nil
+}
+
+// countValues returns how many of the words after an option are its values.
+func (l *commandLine) countValues(o *option, words []string) int {
+	if o.arity == flag || len(words) == 0 {
+		return 0
+	}
+	if next, _ := l.lookup(words[0]); next != nil {
+		return 0
+	}
+	n := 1
+	for o.arity == list && n < len(words) && !strings.HasPrefix(words[n], "-") {
+		n++
+	}
+	return n
+}
+
+func scan(args []string, face Face) (*commandLine, error) {
+	l := &commandLine{face: face, values: map[string][]string{}}
+	// kind is what Hadoop makes of a word that it does not know here. After -input, it is an input that is missing.
+	kind, pastGeneric := problem.Usage, false
+	for i, n := 0, 0; i < len(args); i += n {
+		word := args[i]
+		if name, _, attached := conf.GenericOption(word); name != "" {
+			if n = 2; attached || i+1 == len(args) {
+				n = 1
+			}
+			if pastGeneric && l.late == "" {
+				l.late, l.lateKind = word, kind
+			}
+			l.generic = append(l.generic, args[i:i+n]...)
+			continue
+		}
+		o, values := l.lookup(word)
+		switch n = 1; {
+		case o != nil:
+			if values == nil {
+				n += l.countValues(o, args[i+1:])
+				values = args[i+1 : i+n]
+			}
+			if len(values) == 0 && o.arity != flag {
+				return nil, problem.New(problem.Usage, "Missing argument for option: %s", o.name)
+			}
+			l.add(o, values)
+			pastGeneric = pastGeneric || face == Hadoop && !o.own
+			if kind = problem.Usage; face == Hadoop && o.name == "input" {
+				kind = problem.Launch
+			}
+		case len(word) > 1 && word[0] == '-':
+			return nil, unrecognized(word, kind)
+		default:
+			if l.stray = append(l.stray, word); len(l.stray) == 1 && i > 0 {
+				l.beforeStray = args[i-1]
+			}
+		}
+		l.others = append(l.others, args[i:i+n]...)
+	}
+	return l, l.check()
+}
+
+func (l *commandLine) add(o *option, values []string) {
+	all := l.values[o.name]
+	for _, value := range values {
+		all = append(all, conf.Unquote(value))
+	}
+	l.values[o.name] = all
+}
+
+func (l *commandLine) check() error {
+	if l.stray != nil {
+		err := problem.New(problem.Usage, "Found %d unexpected arguments on the command line [%s]", len(l.stray), strings.Join(l.stray, ", "))
+		before, stray := l.beforeStray, l.stray[0]
+		switch {
+		case strings.HasSuffix(before, ",") || strings.HasPrefix(stray, ","):
+			return err.WithFix("A list has no spaces: write %s", quote(before+stray))
+		case strings.TrimSpace(stray) == "" || stray == `\`:
+			return err.WithFix("Look for a space after the backslash at the end of a line.")
+		case strings.HasPrefix(stray, "–") || strings.HasPrefix(stray, "—"):
+			return err.WithFix("%s starts with a long dash; type a plain hyphen.", quote(stray))
+		case before == "":
+			return err.WithFix("%s belongs to no option.", quote(stray))
+		}
+		return err.WithFix("%s follows %s but belongs to no option. Put quotes around a value with spaces, and commas in a list.",
+			quote(stray), quote(before))
+	}
+	if l.late != "" {
+		words := slices.Concat(l.generic, l.others)
+		for i, word := range words {
+			words[i] = quote(word)
+		}
+		return problem.New(l.lateKind, "Unrecognized option: %s", l.late).
+			WithFix("Generic options must come before the streaming options: mapred streaming %s", strings.Join(words, " "))
+	}
+	return nil
+}
+
+func unrecognized(word string, kind problem.Kind) error {
+	names := []string{"conf", "files", "archives", "libjars"}
+	for _, o := range options {
+		if len(o.name) > 2 {
+			names = append(names, o.name)
+		}
+	}
+	err := problem.New(kind, "Unrecognized option: %s", word)
+	name, _, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+	near, ok := conf.Nearest(name, names)
+	switch {
+	case ok && hasValue && near == name:
+		return err.WithFix("-%s takes no equals sign.", near)
+	case ok:
+		return err.WithFix("Did you mean -%s?", near)
+	}
+	return err.WithFix("Try -help for more information")
+}
+
+func quote(word string) string {
+	if word == "" {
+		return "''"
+	}
+	return resolve.Quote(word)
+}
