@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -113,10 +114,7 @@ func bench(ctx context.Context, out io.Writer, s settings) error {
 // enlist returns the chosen contestants that are installed, and lists their versions.
 func enlist(out io.Writer, s settings, root string) ([]contestant, error) {
 	built := filepath.Join(root, "kozo")
-	kozo := s.kozo
-	if kozo == "" {
-		kozo = built
-	}
+	kozo := cmp.Or(s.kozo, built)
 	chosen, err := pick(contestants(kozo, s.hadoop), s.contestants)
 	if err != nil {
 		return nil, err

@@ -155,7 +155,8 @@ func (r *race) measure(ctx context.Context, dir string, command []string) (resul
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "INPUT="+r.inputDir, "REFERENCE="+r.reference,
 		"MAPPER="+r.script(r.mapper), "REDUCER="+r.script(r.reducer), "TAB=\t", fmt.Sprint("CORES=", runtime.NumCPU()),
-		"TMPDIR="+r.scratch, "KOZO_HOME="+filepath.Join(r.root, "home"))
+		"TMPDIR="+r.scratch, "KOZO_HOME="+filepath.Join(r.root, "home"),
+		"PYTHONUNBUFFERED=") // containers often set it, and it costs a system call for each line
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	start := time.Now()

@@ -52,6 +52,9 @@ func resultRows(corner string, loads []workload, field []contestant, all results
 	field = slices.DeleteFunc(slices.Clone(field), func(c contestant) bool {
 		return !slices.ContainsFunc(loads, func(w workload) bool { return all[w.name][c.name].runs > 0 })
 	})
+	if len(field) == 0 {
+		return nil
+	}
 	rows := [][]string{{corner}}
 	for _, c := range field {
 		rows[0] = append(rows[0], c.title)

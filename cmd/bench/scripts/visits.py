@@ -3,5 +3,6 @@
 import sys
 
 for line in sys.stdin:
-    fields = line.split()
-    sys.stdout.write(f"{fields[-1]}\t{fields[6]}\n")
+    page = line.split(" ", 7)[6]
+    cookie = line.rpartition(" id=")[2].rstrip()
+    sys.stdout.write(f"{cookie}\t{page}\n")
