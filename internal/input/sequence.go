@@ -19,7 +19,7 @@ func (s *source) eachPair(rendering seqfile.Rendering, visit func(key, value []b
 	for r := s.reader; ; {
 		offset := in.Offset()
 		key, value, err := in.Next()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // An EOF inside another error is damage, not the end.
 			return nil
 		}
 		if err != nil {

@@ -49,7 +49,7 @@ func (w *window) fill() error {
 	for n < len(room) && !w.eof {
 		got, err := w.read(room[n:])
 		n += got
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // An EOF inside another error is damage, not the end.
 			w.eof = true
 		} else if err != nil {
 			return err

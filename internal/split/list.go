@@ -82,7 +82,7 @@ func expand(ctx context.Context, resolver store.Resolver, name string) ([]store.
 		missing.Fix = cmp.Or(h.LocalHint(ctx, name), missing.Fix)
 	}
 	if len(all) > 0 {
-		missing.WithFix("%s is there, but a name that begins with _ or . is never input. Rename it, or link to it under another name.", all[0].Location)
+		missing = missing.WithFix("%s is there, but a name that begins with _ or . is never input. Rename it, or link to it under another name.", all[0].Location)
 	}
 	return nil, missing
 }
