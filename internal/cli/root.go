@@ -17,6 +17,8 @@ import (
 // commands lists the subcommands in the order of the help text.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		runCommand(),
+		fsCommand(),
 		shimCommand(),
 		hadoopCommand(),
 	}

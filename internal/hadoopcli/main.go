@@ -26,6 +26,8 @@ func verbs() []verb {
 	return []verb{
 		{"jar", "run a streaming job: jar hadoop-streaming.jar OPTIONS", jar},
 		{"streaming", "run a streaming job: streaming OPTIONS", streaming},
+		{"fs", "work with files: fs -help", fileShell},
+		{"dfs", "the same as fs", fileShell},
 		{"getconf", "print a setting", getconf},
 		{"version", "print the version", version},
 		{"namenode", "", namenode},

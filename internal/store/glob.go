@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -50,7 +49,7 @@ func glob(ctx context.Context, root Location, pattern string) ([]Match, error) {
 		if HasWildcard(element) {
 			found, err = matchEntries(ctx, found, element, last)
 		} else {
-			found, err = descend(ctx, found, unescape(element), last)
+			found, err = descend(ctx, found, Unescape(element), last)
 		}
 		if err != nil {
 			return nil, err
@@ -80,7 +79,7 @@ func descend(ctx context.Context, dirs []Match, name string, last bool) ([]Match
 // matchEntries returns the entries of dirs that element matches. A folder on the way that is itself called
 // "run [2]" stands for itself if nothing matches, so that relative paths work inside it.
 func matchEntries(ctx context.Context, dirs []Match, element string, last bool) ([]Match, error) {
-	pattern, illegal := compileElement(element)
+	matches, illegal := NameMatcher(element)
 	var found, literal []Match
 	for _, dir := range dirs {
 		entries, err := dir.Location.Store.List(ctx, dir.Location.Path)
@@ -90,7 +89,7 @@ func matchEntries(ctx context.Context, dirs []Match, element string, last bool) 
 		for _, entry := range entries {
 			switch {
 			case !last && !entry.IsDir():
-			case illegal == nil && pattern.MatchString(entry.Name):
+			case illegal == nil && matches(entry.Name):
 				found = append(found, Match{dir.Location.Join(entry.Name), entry})
 			case !last && entry.Name == element:
 				literal = append(literal, Match{dir.Location.Join(entry.Name), entry})
@@ -101,7 +100,7 @@ func matchEntries(ctx context.Context, dirs []Match, element string, last bool) 
 	case len(found) > 0:
 		return found, nil
 	case len(literal) == 0 && illegal != nil:
-		return nil, fmt.Errorf("illegal file pattern %s: %w", element, illegal)
+		return nil, illegal
 	}
 	return literal, nil
 }

@@ -23,16 +23,17 @@ func HasWildcard(path string) bool {
 	return false
 }
 
-// MatchName reports whether a pattern with no slash matches a file name.
-func MatchName(pattern, name string) (bool, error) {
+// NameMatcher compiles a pattern for one file name.
+func NameMatcher(pattern string) (func(name string) bool, error) {
 	compiled, err := compileElement(pattern)
 	if err != nil {
-		return false, fmt.Errorf("illegal file pattern %s: %w", pattern, err)
+		return nil, fmt.Errorf("illegal file pattern %s: %w", pattern, err)
 	}
-	return compiled.MatchString(name), nil
+	return compiled.MatchString, nil
 }
 
-func unescape(element string) string {
+// Unescape returns the path that a pattern with no wildcard stands for.
+func Unescape(element string) string {
 	if !strings.Contains(element, `\`) {
 		return element
 	}

@@ -41,6 +41,12 @@ type Store interface {
 	Change(ctx context.Context, path string, to Attributes) error
 }
 
+// TrashKeeper is a store whose server can ask that removed files go to the trash.
+type TrashKeeper interface {
+	// TrashInterval is the server's fs.trash.interval, and 0 if it has none.
+	TrashInterval(ctx context.Context) (time.Duration, error)
+}
+
 // Errors that stores wrap. ErrNotEmpty also matches fs.ErrExist, so test for it first.
 const (
 	ErrIsDir    = syscall.EISDIR

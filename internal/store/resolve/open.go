@@ -97,3 +97,6 @@ func EmbeddedDir() (string, error) {
 
 // IsEmbedded reports whether loc is on the embedded store.
 func IsEmbedded(loc store.Location) bool { return loc.Root == local.EmbeddedRoot }
+
+// IsS3 reports whether loc is in a bucket.
+func IsS3(loc store.Location) bool { return strings.HasPrefix(loc.Root, "s3") }

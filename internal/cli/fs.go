@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"kozo/internal/fsshell"
+)
+
+func fsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                "fs -VERB ARGUMENTS...",
+		Short:              "List, copy and remove files on the local disk, HDFS and S3",
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := os.Getwd()
+			if err != nil {
+				return err
+			}
+			return exit(fsshell.Run(cmd.Context(), fsshell.Options{
+				Native: true, Dir: dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+				Log: func(_, message string) { fmt.Fprintln(os.Stderr, "kozo:", message) },
+			}, args))
+		},
+	}
+}

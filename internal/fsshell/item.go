@@ -1,0 +1,240 @@
+package fsshell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"kozo/internal/problem"
+	"kozo/internal/store"
+	"kozo/internal/store/resolve"
+)
+
+// item is a path that a verb works on.
+type item struct {
+	store.Location
+	// name is the path in the form that the user gave: relative, absolute or a URI.
+	name   string
+	info   store.Info
+	exists bool
+	// parent is set on an item that was found by listing a folder.
+	parent *item
+}
+
+func (it item) isDir() bool { return it.exists && it.info.IsDir() }
+
+// child names an entry of a folder, without looking for it.
+func (it item) child(name string) item {
+	entry := item{Location: it.Join(name), name: strings.TrimSuffix(it.name, "/") + "/" + name}
+	if it.name == "." {
+		entry.name = name
+	}
+	return entry
+}
+
+// qualified is the URI with the server's address. The embedded store has none.
+func (it item) qualified() string {
+	if resolve.IsEmbedded(it.Location) {
+		return it.Path
+	}
+	return it.String()
+}
+
+// looksLikeDir reports whether the name can only mean a folder.
+func (it item) looksLikeDir() bool {
+	_, last := path.Split(it.name)
+	return last == "" || last == "." || last == ".."
+}
+
+// pathError is an error in Hadoop's form.
+type pathError struct {
+	name string
+	err  error
+}
+
+func (e pathError) Unwrap() error { return e.err }
+
+func (e pathError) Error() string {
+	reason := e.err.Error()
+	errno, isErrno := errors.AsType[syscall.Errno](e.err)
+	switch {
+	case errors.Is(e.err, store.ErrNotEmpty):
+		reason = "Directory is not empty"
+	case errors.Is(e.err, store.ErrNotDir):
+		reason = "Is not a directory"
+	case errors.Is(e.err, fs.ErrNotExist):
+		reason = "No such file or directory"
+	case errors.Is(e.err, fs.ErrExist):
+		reason = "File exists"
+	case isErrno && isPlain(e.err):
+		reason = strings.ToUpper(errno.Error()[:1]) + errno.Error()[1:]
+	}
+	return fmt.Sprintf("`%s': %s", e.name, reason)
+}
+
+// isPlain reports whether err says no more than an errno and the path that it is about.
+func isPlain(err error) bool {
+	switch e := err.(type) { //nolint:errorlint // a wrapped error says more
+	case *fs.PathError:
+		return isPlain(e.Err)
+	case *os.LinkError:
+		return isPlain(e.Err)
+	case syscall.Errno:
+		return true
+	}
+	return false
+}
+
+// wrap says which path an error is about, unless it is nil or says so already.
+func (it item) wrap(err error) error {
+	if _, ok := errors.AsType[pathError](err); ok || err == nil {
+		return err
+	}
+	return pathError{it.name, err}
+}
+
+// lookUp fills in whether the item exists, and what it is.
+func (it item) lookUp(ctx context.Context) (item, error) {
+	var err error
+	it.info, err = it.Store.Stat(ctx, it.Path)
+	if it.exists = err == nil; errors.Is(err, fs.ErrNotExist) {
+		return it, nil
+	}
+	return it, it.wrap(err)
+}
+
+// literal looks up a name that is not a pattern.
+func (sh *shell) literal(name string) (item, error) {
+	loc, err := sh.resolver.Resolve(sh.ctx, name)
+	if err != nil {
+		return item{}, err
+	}
+	return item{Location: loc, name: name}.lookUp(sh.ctx)
+}
+
+// local looks up a name that is a local file if it is bare, and is not a pattern.
+func (sh *shell) local(name string) (item, error) {
+	loc, err := sh.resolver.Local(sh.ctx, name)
+	if err != nil {
+		return item{}, err
+	}
+	return item{Location: loc, name: name}.lookUp(sh.ctx)
+}
+
+// localSources looks up the sources of -put, and reports those that are missing.
+func (sh *shell) localSources(names []string) []item {
+	var items []item
+	for _, name := range names {
+		it, err := sh.local(name)
+		// Hadoop takes a space here only as %20, so scripts write that.
+		if decoded, badEscape := url.PathUnescape(name); err == nil && !it.exists && badEscape == nil && decoded != name {
+			it, err = sh.local(decoded)
+		}
+		if sh.fail(err); err == nil {
+			items = append(items, it)
+		}
+	}
+	return items
+}
+
+// glob returns what a pattern matches, or one item that does not exist for a missing path with no wildcard.
+func (sh *shell) glob(pattern string) ([]item, error) {
+	loc, err := sh.resolver.Resolve(sh.ctx, pattern)
+	if err != nil {
+		return nil, err
+	}
+	matches, err := store.Glob(sh.ctx, loc)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(matches) == 0 && !store.HasWildcard(pattern) {
+		loc.Path = store.Unescape(loc.Path)
+		return []item{{Location: loc, name: store.Unescape(pattern)}}, nil
+	}
+	if err != nil {
+		return nil, pathError{pattern, err}
+	}
+	if len(matches) == 0 {
+		return nil, pathError{pattern, fs.ErrNotExist}
+	}
+	nameOf, err := sh.namer(pattern)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]item, len(matches))
+	for i, m := range matches {
+		items[i] = item{Location: m.Location, name: nameOf(m.Location.Path), info: m.Info, exists: true}
+	}
+	return items, nil
+}
+
+// namer returns a function that writes an absolute path in the form that pattern has.
+func (sh *shell) namer(pattern string) (func(string) string, error) {
+	scheme, authority, file := store.SplitURI(pattern)
+	switch {
+	case scheme != "":
+		return func(name string) string { return scheme + "://" + authority + name }, nil
+	case path.IsAbs(file):
+		return func(name string) string { return name }, nil
+	}
+	current, err := sh.resolver.Resolve(sh.ctx, ".")
+	return func(name string) string {
+		relative, _ := filepath.Rel(current.Path, name) // both are absolute
+		return relative
+	}, err
+}
+
+// expand globs each pattern, and reports those that match nothing.
+func (sh *shell) expand(patterns []string) []item {
+	var items []item
+	for _, pattern := range patterns {
+		found, err := sh.glob(pattern)
+		if sh.fail(err); errors.Is(err, fs.ErrNotExist) {
+			sh.hint(pattern)
+		}
+		items = append(items, found...)
+	}
+	return items
+}
+
+// found reports an item that does not exist.
+func (sh *shell) found(it item) bool {
+	if !it.exists {
+		sh.fail(it.wrap(fs.ErrNotExist))
+		sh.hint(it.name)
+	}
+	return it.exists
+}
+
+// hint tells a newcomer that a missing path is on the local disk. It does not point the way to removing it.
+func (sh *shell) hint(name string) {
+	if strings.HasPrefix(sh.verb.name, "rm") || sh.verb.name == "test" {
+		return
+	}
+	if hint := sh.resolver.LocalHint(sh.ctx, name); hint != "" {
+		sh.Log("WARN", hint)
+	}
+}
+
+// each calls do for all that the patterns match, and reports errors and missing paths.
+func (sh *shell) each(patterns []string, do func(item) error) {
+	for _, it := range sh.expand(patterns) {
+		if sh.found(it) {
+			sh.fail(it.wrap(do(it)))
+		}
+	}
+}
+
+// guard keeps `kozo fs -rm -r /data`, typed with a cluster in mind, away from this machine's /data.
+func (sh *shell) guard(it item) error {
+	if scheme, _, _ := store.SplitURI(it.name); !sh.Native || !it.IsLocal() || scheme != "" {
+		return nil
+	}
+	refusal := problem.New(problem.Failure, "kozo fs removes or moves a local path only when it is written as file://").
+		WithFix("Write %s for the local path, or an hdfs:// or s3:// path for another store", resolve.Quote("file://"+it.Path))
+	return it.wrap(refusal)
+}

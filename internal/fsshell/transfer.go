@@ -1,0 +1,262 @@
+package fsshell
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"kozo/internal/store"
+	"kozo/internal/store/resolve"
+)
+
+// transfer copies or moves files and folders. It lists all the sources before it writes anything, so that it knows
+// the total, and so that it ends even if a destination lies inside a source by way of a link.
+type transfer struct {
+	*shell
+	move           bool
+	failuresBefore int
+	// keep holds the letters of the attributes to preserve: times, ownership, permissions.
+	keep string
+	// dirs has parents before their children.
+	dirs, files []*step
+	batches     []*batch
+	byTarget    map[store.Location]*step
+}
+
+// step is one file or folder to copy.
+type step struct {
+	src, dst item
+	// fresh says that dst is inside a folder that did not exist.
+	fresh bool
+	// batch is the new folder that dst is or is in, if that appears whole.
+	batch *batch
+	err   error
+}
+
+// batch is a new folder that is built under a hidden name and then renamed, or else removed.
+type batch struct {
+	hidden, final item
+	failed        bool
+}
+
+func (sh *shell) newTransfer(move bool) *transfer {
+	t := &transfer{shell: sh, move: move, failuresBefore: sh.failures, byTarget: map[store.Location]*step{}}
+	if sh.has("p") {
+		t.keep = cmp.Or(sh.flags["p"], "top")
+	}
+	return t
+}
+
+// add plans the copy of src and all below it.
+func (t *transfer) add(src, dst item) { t.plan(&step{src: src, dst: dst}) }
+
+func (t *transfer) plan(s *step) {
+	var err error
+	if s.src.isDir() {
+		err = t.planDir(s)
+	} else {
+		err = t.planFile(s)
+	}
+	if t.fail(err); err != nil && s.batch != nil {
+		s.batch.failed = true
+	}
+}
+
+func (t *transfer) planFile(s *step) error {
+	if !s.src.info.Mode.IsRegular() && (s.src.parent != nil || t.move) {
+		return s.src.wrap(errors.New("is not a regular file"))
+	}
+	// Two sources of one name: the first wins, or with -f the last, however the copies are timed.
+	if earlier, ok := t.byTarget[s.dst.Location]; ok {
+		if earlier.src.isDir() || !t.has("f") {
+			return s.dst.wrap(fs.ErrExist)
+		}
+		earlier.src = s.src
+		return nil
+	}
+	t.byTarget[s.dst.Location] = s
+	t.files = append(t.files, s)
+	return nil
+}
+
+func (t *transfer) planDir(s *step) error {
+	entries, err := t.children(s.src)
+	if err != nil {
+		return err
+	}
+	if earlier, ok := t.byTarget[s.dst.Location]; ok {
+		if !earlier.src.isDir() {
+			return s.dst.wrap(store.ErrNotDir)
+		}
+		s.dst, s.batch = earlier.dst, earlier.batch
+	} else if err := t.claimDir(s); err != nil {
+		return err
+	}
+	t.dirs = append(t.dirs, s)
+	for _, entry := range entries {
+		t.plan(&step{src: entry, dst: s.dst.child(entry.Name()), fresh: !s.dst.exists, batch: s.batch})
+	}
+	return nil
+}
+
+func (t *transfer) claimDir(s *step) (err error) {
+	if !s.fresh {
+		if s.dst, err = s.dst.lookUp(t.ctx); err != nil {
+			return err
+		}
+	}
+	if s.dst.exists && !s.dst.isDir() {
+		return s.dst.wrap(store.ErrNotDir)
+	}
+	t.byTarget[s.dst.Location] = s
+	// A move goes file by file, each safe before its source goes. S3 would rename a folder by copying it again.
+	if !s.fresh && !s.dst.exists && !t.move && !resolve.IsS3(s.dst.Location) {
+		final := s.dst
+		s.dst.Location = final.Parent().Join(".kozo-" + rand.Text() + "._COPYING_")
+		s.batch = &batch{hidden: s.dst, final: final}
+		t.batches = append(t.batches, s.batch)
+	}
+	return nil
+}
+
+// run carries out the plan, and reports errors in its order.
+func (t *transfer) run() {
+	sources := make([]item, len(t.files))
+	for i, s := range t.files {
+		sources[i] = s.src
+	}
+	m := t.startMeter(sources)
+	t.parallel(t.dirs, func(s *step) error { return s.dst.wrap(s.dst.Store.Mkdir(t.ctx, s.dst.Path)) })
+	t.parallel(t.files, func(s *step) error {
+		defer m.addFile()
+		return t.copyFile(s, m)
+	})
+	m.stop()
+
+	for _, s := range t.files {
+		t.settle(s)
+	}
+	for _, s := range slices.Backward(t.dirs) {
+		if s.err == nil {
+			s.err = t.preserve(s)
+		}
+		if s.err == nil && t.move && t.failures == t.failuresBefore {
+			s.err = t.removeSource(s.src)
+		}
+		t.settle(s)
+	}
+	for _, b := range t.batches {
+		t.fail(t.publish(b))
+	}
+}
+
+func (t *transfer) parallel(steps []*step, do func(*step) error) {
+	var group errgroup.Group
+	limit, _ := strconv.Atoi(t.flags["t"])
+	if limit < 1 {
+		limit = parallelFiles
+	}
+	group.SetLimit(min(limit, maxParallelFiles))
+	for _, s := range steps {
+		group.Go(func() error {
+			if s.err = t.ctx.Err(); s.err == nil {
+				s.err = do(s)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each step keeps its own error
+}
+
+func (t *transfer) settle(s *step) {
+	if t.fail(s.err); s.err != nil && s.batch != nil {
+		s.batch.failed = true
+	}
+}
+
+func (t *transfer) publish(b *batch) error {
+	err := errors.New("was not made, because a part of it could not be copied")
+	if !b.failed {
+		if err = b.final.Store.Rename(t.ctx, b.hidden.Path, b.final.Path); err == nil {
+			return nil
+		}
+	}
+	return errors.Join(b.final.wrap(err), b.hidden.Store.RemoveAll(context.WithoutCancel(t.ctx), b.hidden.Path))
+}
+
+func (t *transfer) copyFile(s *step, m *meter) (err error) {
+	if !s.fresh {
+		if s.dst, err = s.dst.lookUp(t.ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case s.dst.isDir(), s.dst.exists && !t.has("f"):
+		return s.dst.wrap(fs.ErrExist)
+	case t.move && isSameFile(s.src, s.dst):
+		return fmt.Errorf("`%s' to `%s': are identical", s.src.name, s.dst.name)
+	}
+	opts := store.CreateOptions{Replace: t.has("f"), Durable: t.move, Size: s.src.info.Size}
+	if err := t.write(s.dst, opts, func(w io.Writer) error { return t.copyFrom(s.src, w, m) }); err != nil {
+		return err
+	}
+	if err := t.preserve(s); err != nil || !t.move {
+		return err
+	}
+	now, err := s.src.lookUp(t.ctx)
+	if err != nil {
+		return err
+	}
+	if now.info.Size != s.src.info.Size || !now.info.ModTime.Equal(s.src.info.ModTime) {
+		return s.src.wrap(errors.New("changed while it was copied, so it was not removed"))
+	}
+	return t.removeSource(s.src)
+}
+
+// removeSource removes a link to a folder, and not the files that it leads to.
+func (t *transfer) removeSource(src item) error {
+	for above := src.parent; above != nil; above = above.parent {
+		if above.info.Link {
+			return nil
+		}
+	}
+	dropChecksum(src)
+	return src.wrap(src.Store.Remove(t.ctx, src.Path))
+}
+
+func (t *transfer) preserve(s *step) error {
+	if t.keep == "" || s.src.isStdin() || isDevice(s.dst) {
+		return nil
+	}
+	var to store.Attributes
+	if strings.Contains(t.keep, "t") {
+		to.ModTime = s.src.info.ModTime
+	}
+	if strings.ContainsAny(t.keep, "pa") {
+		to.Mode = fromOctal(toOctal(s.src.info.Mode))
+	}
+	if err := s.dst.Store.Change(t.ctx, s.dst.Path, to); err != nil {
+		return s.dst.wrap(err)
+	}
+	if strings.Contains(t.keep, "o") {
+		// Like cp(1), keep the owner where that is allowed and the name is known.
+		_ = s.dst.Store.Change(t.ctx, s.dst.Path, store.Attributes{Owner: s.src.info.Owner, Group: s.src.info.Group})
+	}
+	return nil
+}
+
+func isSameFile(a, b item) bool {
+	first, ok := fileOnDisk(a)
+	second, both := fileOnDisk(b)
+	return a.Store == b.Store && a.Path == b.Path || ok && both && os.SameFile(first, second)
+}
