@@ -97,7 +97,7 @@ func (f Facts) unshipped(name string) finding {
 		d.cause += ", because at " + size(info.Size()) + " it is too large to be shipped unasked"
 	}
 	if nested || info.IsDir() {
-		return d.so("add -files %s before the other options, which ships the whole folder", shellWord(top))
+		return d.so("ship the whole folder with -files %s, which goes before the other options and takes a list", shellWord(top))
 	}
 	return d.so("add -file %s", shellWord(name))
 }

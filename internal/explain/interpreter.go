@@ -93,10 +93,8 @@ func pythonError(f Facts) finding {
 		return d.so("check the name; a task runs in a folder of its own, so ship the files that it reads with -file")
 	case strings.HasPrefix(message, "[Errno 13]") && quoted != "":
 		d.fix = f.denied(quoted).fix
-	case class == "KeyError" && strings.Contains(f.Stderr, "os.environ["):
-		if match(f.Stderr, `raise KeyError\(key\)`) != nil {
-			return unsetVariable(quoted)
-		}
+	case class == "KeyError" && quoted != "" && match(m[0], `File "(<frozen os>|.*/os\.py)", line \d+, in __getitem__`) != nil:
+		return unsetVariable(quoted)
 	case f.NoInput:
 	case class == "IndexError", strings.HasSuffix(class, "JSONDecodeError"),
 		class == "ValueError" && match(message, `values? to unpack|invalid literal|could not convert|does not match format`) != nil:
@@ -128,7 +126,7 @@ func perlError(f Facts) finding {
 		return because("Perl cannot compile line %s of %s: %s", m[3], shown(f.relative(m[2])), shown(m[1])).so("correct that line")
 	}
 	// A warning looks the same, but die exits with 255 or errno.
-	m := match(lastLine(f.Stderr), `^(.+) at (.+?) line (\d+)(?:, <\w*> (?:line|chunk) (\d+))?\.$`)
+	m := match(lastLine(f.Stderr), `^(.+) at (.+?) line (\d+)(?:, <(?:STDIN)?> line (\d+)|, <.*> \w+ \d+)?\.$`)
 	if m == nil || match(m[1], `^(Use of uninitialized|Argument .* isn't numeric|Wide character)`) != nil {
 		return finding{}
 	}
@@ -142,7 +140,7 @@ func perlError(f Facts) finding {
 		return d.so("a task runs in a folder of its own, so ship the files that it reads with -file")
 	}
 	if m[4] != "" {
-		d.cause += ", after reading " + m[4] + " lines"
+		d.cause += ", on line " + m[4] + " of the task's input"
 		d.fix = f.badRecord()
 	}
 	return d

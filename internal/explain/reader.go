@@ -16,7 +16,7 @@ func wrongReader(f Facts) finding {
 		return because("%s starts with a byte order mark, which hides its #! line, so /bin/sh read it", f.Args[0]).
 			so(`remove the mark: perl -pi -e 's/^\xEF\xBB\xBF// if $. == 1' %s`, f.original(f.Program))
 	case strings.Contains(start, "\x00"):
-		if match(f.Stderr, `(?i)cannot execute binary file|exec format error|`+quoteMeta(f.Program)+`: 1: `) == nil {
+		if !isForeign(start) || !f.shellComplained() && f.ExitCode != 126 {
 			return finding{}
 		}
 		return because("%s is not a program for this system (%s/%s)", f.Args[0], runtime.GOOS, runtime.GOARCH).so("build it on this machine")
@@ -33,6 +33,16 @@ func wrongReader(f Facts) finding {
 	}
 	return because("%s has no #! line, so /bin/sh read it as a shell script", f.Args[0]).
 		so("make its first line #!/usr/bin/env %s, or use %s", language, f.withCommand(language+" "+f.command()))
+}
+
+// isForeign reports whether the start of a file is that of a binary for another system or processor.
+func isForeign(start string) bool {
+	if strings.HasPrefix(start, "\x7fELF") && len(start) > 18 {
+		machine, known := map[string]byte{"amd64": 62, "arm64": 183}[runtime.GOARCH]
+		return runtime.GOOS == "darwin" || known && start[18] != machine
+	}
+	machO := strings.HasPrefix(start, "\xcf\xfa\xed\xfe") || strings.HasPrefix(start, "\xca\xfe\xba\xbe")
+	return strings.HasPrefix(start, "MZ") || machO && runtime.GOOS != "darwin"
 }
 
 func (f Facts) shellComplained() bool {

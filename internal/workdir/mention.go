@@ -96,13 +96,14 @@ func (m *mentions) line(line, extension string) {
 			}
 		}
 	}
-	previous := ""
+	trimmed := strings.TrimSpace(line)
+	previous, sourcing := "", strings.HasPrefix(trimmed, ". ") || strings.HasPrefix(trimmed, "source ")
 	for word := range strings.FieldsFuncSeq(line, endsWord) {
 		if word[0] == '$' {
 			_, word, _ = strings.Cut(word, "/") // $here/stop.txt
 		}
 		if word != "in" || !strings.Contains(line, "for") && !strings.Contains(line, "case") {
-			m.add(word, runsNextWord(previous))
+			m.add(word, sourcing || runsNextWord(previous))
 		}
 		switch previous {
 		case "-m":
