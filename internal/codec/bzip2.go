@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -12,14 +11,7 @@ import (
 	"kozo/internal/codec/bzip2"
 )
 
-type bzip2Decoder struct{ bzip2.Reader }
-
-func newBzip2Decoder() decoder { return new(bzip2Decoder) }
-
-func (d *bzip2Decoder) reset(in *bufio.Reader) error {
-	d.Reset(in)
-	return nil
-}
+func newBzip2Decoder() decoder { return new(bzip2.Reader) }
 
 // SplitReader decompresses one split of a bzip2 file. Read gives the split's own bytes and then io.EOF; after
 // Continue it gives the rest of the file.
@@ -37,8 +29,8 @@ func NewSplitReader(file io.ReaderAt, start, end int64) *SplitReader {
 	return r
 }
 
-func (r *SplitReader) blocks() *bzip2Decoder {
-	d, _ := r.state.decoder.(*bzip2Decoder)
+func (r *SplitReader) blocks() *bzip2.Reader {
+	d, _ := r.state.decoder.(*bzip2.Reader)
 	return d
 }
 
@@ -53,13 +45,16 @@ func (r *SplitReader) Continue() {
 	}
 }
 
+// bzip2PieceSize is well under a full block, since a compressor needs some 25 bytes for each byte of input.
+const bzip2PieceSize = 200_000
+
 // bzip2Format compresses each piece as a stream of one block, and joins the blocks.
 type bzip2Format struct {
 	joiner bzip2.Joiner
 	joined []byte
 }
 
-func newBzip2Encoder() encoder { return &pipeline{format: new(bzip2Format), size: bzip2.OneBlock} }
+func newBzip2Encoder() encoder { return &pipeline{format: new(bzip2Format), size: bzip2PieceSize} }
 
 var bzip2Writers sync.Pool
 

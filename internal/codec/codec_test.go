@@ -71,7 +71,7 @@ func TestNames(t *testing.T) {
 
 func TestRoundTripDoesNotDependOnWrites(t *testing.T) {
 	texts := [][]byte{
-		nil, {0}, noise(chunkSize), noise(2*chunkSize + 1), words(1_400_000), make([]byte, 4_300_000),
+		nil, {0}, noise(chunkSize), noise(2*chunkSize + 1), words(1_400_000), make([]byte, 2_200_000),
 		bytes.Repeat([]byte("aaaabbbb"), 90_000), // grows most in bzip2's first stage
 	}
 	random := rand.New(rand.NewPCG(3, 4))
@@ -136,6 +136,14 @@ func TestOtherBytes(t *testing.T) {
 		_, err := readAll(c, bytes.NewReader(append(compress(t, c, []byte("a")), other...)))
 		if (err == nil) != (c == Bzip2) {
 			t.Errorf("%s: trailing text: %v", c.Name, err)
+		}
+	}
+}
+
+func TestFramingOfOtherToolsIsNamed(t *testing.T) {
+	for c, data := range map[*Codec]string{Snappy: "\xff\x06\x00\x00sNaPpY", Lz4: "\x04\x22\x4d\x18\x64\x40\xa7"} {
+		if _, err := readAll(c, strings.NewReader(data)); !errors.Is(err, errFraming) {
+			t.Errorf("%s: %v", c.Name, err)
 		}
 	}
 }

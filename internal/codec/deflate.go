@@ -1,86 +1,23 @@
 package codec
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"hash"
 	"hash/adler32"
 	"hash/crc32"
-	"io"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
+
+	"kozo/internal/codec/inflate"
 )
 
-var errHeader = errors.New("invalid header")
+// ErrTrailingBytes is in the chain of the error for gzip or zlib data that is whole, but is followed by something else.
+var ErrTrailingBytes = inflate.ErrTrailingBytes
 
-// members decodes the members of a gzip or zlib file, one after another.
-type members struct {
-	in     *bufio.Reader
-	member io.Reader
-	// open starts on the member at the head of in. Its last argument is the previous member, if any.
-	open func(in *bufio.Reader, used io.Reader) (io.Reader, error)
-	// starts reports whether a byte can be a member's first.
-	starts func(byte) bool
-}
-
-func newGzipDecoder() decoder {
-	return &members{open: openGzip, starts: func(b byte) bool { return b == 0x1f }}
-}
-
-func newZlibDecoder() decoder {
-	return &members{open: openZlib, starts: func(b byte) bool { return b&0x8f == 0x08 }}
-}
-
-func openGzip(in *bufio.Reader, used io.Reader) (io.Reader, error) {
-	r, ok := used.(*gzip.Reader)
-	if !ok {
-		r = new(gzip.Reader)
-	}
-	err := r.Reset(in)
-	r.Multistream(false)
-	return r, err
-}
-
-func openZlib(in *bufio.Reader, used io.Reader) (io.Reader, error) {
-	if r, ok := used.(zlib.Resetter); ok {
-		return used, r.Reset(in, nil)
-	}
-	return zlib.NewReader(in)
-}
-
-func (m *members) reset(in *bufio.Reader) error {
-	m.in = in
-	return m.next(errHeader)
-}
-
-// next opens a member. It returns io.EOF if nothing is left, and stranger if what is left is no member.
-func (m *members) next(stranger error) error {
-	head, err := m.in.Peek(1)
-	if err != nil {
-		return err
-	}
-	if !m.starts(head[0]) {
-		return stranger
-	}
-	if m.member, err = m.open(m.in, m.member); errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
-func (m *members) Read(p []byte) (n int, err error) {
-	for n == 0 && err == nil {
-		if n, err = m.member.Read(p); errors.Is(err, io.EOF) {
-			err = m.next(ErrTrailingBytes)
-		}
-	}
-	return n, err
-}
+func newGzipDecoder() decoder { return inflate.NewGzip() }
+func newZlibDecoder() decoder { return inflate.NewZlib() }
 
 // deflateFormat writes one member. Each piece may refer back into the one before, and ends on a byte.
 type deflateFormat struct {

@@ -28,7 +28,10 @@ const (
 	chunkSize = 128 << 10
 )
 
-var errChunk = errors.New("a chunk is invalid or larger than its block")
+var (
+	errChunk   = errors.New("a chunk is invalid or larger than its block")
+	errFraming = errors.New("it has the framing of another tool, and Hadoop's is needed")
+)
 
 // framedDecoder reads Hadoop's framing.
 type framedDecoder struct {
@@ -43,8 +46,8 @@ type framedDecoder struct {
 	unread  []byte
 }
 
-func newSnappyDecoder() decoder { return &framedDecoder{decode: decodeSnappy} }
-func newLz4Decoder() decoder    { return &framedDecoder{decode: decodeLz4} }
+func newSnappyDecoder() decoder { return &framedDecoder{decode: decodeSnappy, in: newBuffer()} }
+func newLz4Decoder() decoder    { return &framedDecoder{decode: decodeLz4, in: newBuffer()} }
 
 func decodeSnappy(buffer, chunk []byte, limit int) ([]byte, error) {
 	const maxRatio = 22 // three bytes copy 64
@@ -65,13 +68,9 @@ func decodeLz4(buffer, chunk []byte, limit int) ([]byte, error) {
 	return buffer[:n], nil
 }
 
-func (d *framedDecoder) reset(in *bufio.Reader) error {
-	d.in, d.owed, d.unread = in, 0, nil
-	// Read as lengths, these headers would only look like damage.
-	if head, _ := in.Peek(4); slices.Contains([]string{"\xff\x06\x00\x00", "\x82SNA", "\x04\x22\x4d\x18"}, string(head)) {
-		return errors.New("it has the framing of another tool, and Hadoop's is needed")
-	}
-	return nil
+func (d *framedDecoder) Reset(in io.Reader) {
+	d.in.Reset(in)
+	d.owed, d.unread = 0, nil
 }
 
 func (d *framedDecoder) Read(p []byte) (int, error) {
@@ -93,6 +92,10 @@ func (d *framedDecoder) advance() error {
 	}
 	if err != nil {
 		return err
+	}
+	// Read as lengths, the headers of the snappy and lz4 commands and of snappy-java would only look like damage.
+	if d.owed == 0 && slices.Contains([]string{"\xff\x06\x00\x00", "\x04\x22\x4d\x18", "\x82SNA"}, string(head)) {
+		return errFraming
 	}
 	length := int64(binary.BigEndian.Uint32(head))
 	_, _ = d.in.Discard(4) // They are buffered.

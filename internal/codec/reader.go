@@ -15,11 +15,11 @@ import (
 // decoder is a format's reusable decompressor. It reports truncation as io.ErrUnexpectedEOF.
 type decoder interface {
 	io.Reader
-	reset(in *bufio.Reader) error
+	Reset(in io.Reader)
 }
 
-// ErrTrailingBytes is in the chain of the error for data that is whole, but is followed by something else.
-var ErrTrailingBytes = errors.New("other bytes follow the compressed data")
+// newBuffer is for the decoders that make small reads.
+func newBuffer() *bufio.Reader { return bufio.NewReaderSize(nil, 64<<10) }
 
 // source remembers a failure to read, so that it is not taken for damage to the data.
 type source struct {
@@ -43,7 +43,6 @@ type readState struct {
 	codec   *Codec
 	decoder decoder
 	source  source
-	buffer  *bufio.Reader
 	memory  bytes.Reader
 }
 
@@ -51,7 +50,7 @@ func (c *Codec) readState() *readState {
 	if s, ok := c.readers.Get().(*readState); ok {
 		return s
 	}
-	return &readState{codec: c, decoder: c.newDecoder(), buffer: bufio.NewReaderSize(nil, 128<<10)}
+	return &readState{codec: c, decoder: c.newDecoder()}
 }
 
 func (s *readState) release() {
@@ -60,14 +59,9 @@ func (s *readState) release() {
 	s.codec.readers.Put(s)
 }
 
-func (s *readState) open(in io.Reader) error {
+func (s *readState) open(in io.Reader) {
 	s.source.stream = in
-	s.buffer.Reset(&s.source)
-	err := s.decoder.reset(s.buffer)
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	return s.explain(err)
+	s.decoder.Reset(&s.source)
 }
 
 func (s *readState) read(p []byte) (int, error) {
@@ -102,7 +96,9 @@ type reader struct {
 // Close does not close in.
 func (c *Codec) NewReader(in io.Reader) (io.ReadCloser, error) {
 	s := c.readState()
-	if err := s.open(in); err != nil {
+	s.open(in)
+	// Reading nothing checks the header.
+	if _, err := s.read(nil); err != nil && !errors.Is(err, io.EOF) {
 		s.release()
 		return nil, err
 	}
@@ -130,7 +126,8 @@ func (c *Codec) Decompress(buffer, data []byte, limit int) ([]byte, error) {
 	defer s.release()
 	s.memory.Reset(data)
 	buffer = buffer[:0]
-	err := s.open(&s.memory)
+	s.open(&s.memory)
+	var err error
 	for err == nil {
 		if len(buffer) == cap(buffer) {
 			buffer = slices.Grow(buffer, max(min(len(buffer), limit-len(buffer)), 512))

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bufio"
+	"io"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -9,17 +10,31 @@ import (
 // maxZstdWindow is the most history that the reference library, and so Hadoop, keeps for a frame.
 const maxZstdWindow = 128 << 20
 
-type zstdDecoder struct{ *zstd.Decoder }
-
-func newZstdDecoder() decoder {
-	return zstdDecoder{must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)))}
+type zstdDecoder struct {
+	frames *zstd.Decoder
+	in     *bufio.Reader
+	err    error
 }
 
-func (d zstdDecoder) reset(in *bufio.Reader) error {
-	if _, err := in.Peek(1); err != nil {
-		return err
+func newZstdDecoder() decoder {
+	frames := must(zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)))
+	return &zstdDecoder{frames: frames, in: newBuffer()}
+}
+
+func (d *zstdDecoder) Reset(in io.Reader) {
+	d.in.Reset(in)
+	if _, err := d.in.Peek(1); err != nil {
+		d.err = io.ErrUnexpectedEOF // Hadoop wants at least one frame.
+		return
 	}
-	return d.Reset(in)
+	d.err = d.frames.Reset(d.in)
+}
+
+func (d *zstdDecoder) Read(p []byte) (int, error) {
+	if d.err != nil {
+		return 0, d.err
+	}
+	return d.frames.Read(p)
 }
 
 // newZstdEncoder writes one frame, which keeps the library's own two background stages busy.

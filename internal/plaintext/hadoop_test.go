@@ -122,7 +122,7 @@ func giveBzip2ToSplit(t *testing.T, dir string) {
 	for _, text := range []string{"a\nb\n", "c\nd", "e\r", "\nf\r", "g", "h", "", "\n", "\n\ni\n", "j"} {
 		streams = append(streams, compress(t, codec.Bzip2, []byte(text))...)
 	}
-	blocks := compress(t, codec.Bzip2, bytes.Repeat([]byte(strings.Repeat("x", 200)+"\n"), 8000))
+	blocks := compress(t, codec.Bzip2, bytes.Repeat([]byte(strings.Repeat("x", 200)+"\n"), 3000))
 	for name, data := range map[string][]byte{"streams.bz2": streams, "blocks.bz2": blocks} {
 		var cuts []byte
 		for cut := 1; cut < len(data); cut++ {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"hash/crc32"
 	"math/bits"
+
+	"kozo/internal/codec/bitio"
 )
 
 const (
@@ -35,37 +37,37 @@ type block struct {
 }
 
 // decode reads a block from just after its marker. It succeeds only if the checksum is right.
-func (b *block) decode(in *bitReader) error {
+func (b *block) decode(in *bitio.Reader) error {
 	b.runs = runs{}
-	b.checksum = uint32(in.read(32))
-	randomised := in.read(1) == 1
-	origin := int(in.read(24))
+	b.checksum = uint32(in.ReadHigh(32))
+	randomised := in.ReadHigh(1) == 1
+	origin := int(in.ReadHigh(24))
 	if !b.readSelectorsAndCodes(in) {
-		return in.check(errTables)
+		return in.Check(errTables)
 	}
 	size := b.readSymbols(in)
 	if origin >= size {
-		return in.check(errSymbols)
+		return in.Check(errSymbols)
 	}
 	text := b.unsort(size, origin)
 	if randomised {
 		derandomise(text)
 	}
 	if b.sum(runs{text: text}) != b.checksum {
-		return in.check(errChecksum)
+		return in.Check(errChecksum)
 	}
 	b.runs = runs{text: text}
-	return in.check(nil)
+	return in.Check(nil)
 }
 
-func (b *block) readAlphabet(in *bitReader) {
+func (b *block) readAlphabet(in *bitio.Reader) {
 	b.alphabet = b.alphabet[:0]
-	rows := in.read(16)
+	rows := in.ReadHigh(16)
 	for row := range 16 {
 		if rows<<row&0x8000 == 0 {
 			continue
 		}
-		columns := in.read(16)
+		columns := in.ReadHigh(16)
 		for column := range 16 {
 			if columns<<column&0x8000 != 0 {
 				b.alphabet = append(b.alphabet, byte(row*16+column))
@@ -74,17 +76,17 @@ func (b *block) readAlphabet(in *bitReader) {
 	}
 }
 
-func (b *block) readSelectorsAndCodes(in *bitReader) bool {
+func (b *block) readSelectorsAndCodes(in *bitio.Reader) bool {
 	b.readAlphabet(in)
-	codes := int(in.read(3))
+	codes := int(in.ReadHigh(3))
 	if len(b.alphabet) == 0 || codes < 2 || codes > maxCodes {
 		return false
 	}
 	b.selectors = b.selectors[:0]
 	recent := [maxCodes]uint8{0, 1, 2, 3, 4, 5}
-	for range in.read(15) {
+	for range in.ReadHigh(15) {
 		rank := 0
-		for in.read(1) == 1 {
+		for in.ReadHigh(1) == 1 {
 			if rank++; rank == codes {
 				return false
 			}
@@ -105,14 +107,14 @@ func (b *block) readSelectorsAndCodes(in *bitReader) bool {
 }
 
 // readLengths reads code lengths, each given as steps up or down from the one before.
-func readLengths(in *bitReader, lengths []uint8) bool {
-	length := int(in.read(5))
+func readLengths(in *bitio.Reader, lengths []uint8) bool {
+	length := int(in.ReadHigh(5))
 	for symbol := 0; symbol < len(lengths); {
 		switch {
 		case length < 1 || length > maxCodeLength:
 			return false
-		case in.read(1) == 1:
-			length += 1 - 2*int(in.read(1))
+		case in.ReadHigh(1) == 1:
+			length += 1 - 2*int(in.ReadHigh(1))
 		default:
 			lengths[symbol] = uint8(length)
 			symbol++
@@ -123,23 +125,23 @@ func readLengths(in *bitReader, lengths []uint8) bool {
 
 // readSymbols undoes the Huffman, zero-run and move-to-front stages. It returns the number of bytes that it left
 // in links, or 0 if the data is invalid.
-func (b *block) readSymbols(in *bitReader) int {
+func (b *block) readSymbols(in *bitio.Reader) int {
 	var recent [256]byte
 	last := copy(recent[:], b.alphabet) + 1
 	clear(b.counts[:])
 	size, weight := 0, 1
 	for _, selector := range b.selectors {
-		in.fill()
+		in.Fill()
 		code := &b.codes[selector]
 		for range groupSize {
-			word := in.peek()
+			word := in.PeekHigh()
 			entry := code.quick[word>>(64-quickBits)]
 			if entry == 0 {
 				if entry = code.long(word); entry == 0 {
 					return 0
 				}
 			}
-			in.at += uint(entry & 31)
+			in.At += uint(entry & 31)
 			symbol, count := int(entry>>5), 1
 			switch {
 			case symbol < 2: // a digit of the number of repeats

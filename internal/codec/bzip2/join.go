@@ -5,9 +5,6 @@ import "encoding/binary"
 // Header starts a stream of blocks of any size.
 const Header = "BZh9"
 
-// OneBlock is the most input that is sure to make one block: the first stage may turn four bytes into five.
-const OneBlock = 700_000
-
 // Joiner makes one stream from the blocks of many, since some readers stop silently at the end of a file's first
 // stream. The zero value is ready to follow Header.
 type Joiner struct {

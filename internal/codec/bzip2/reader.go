@@ -15,6 +15,8 @@ import (
 	"io"
 	"math"
 	"math/bits"
+
+	"kozo/internal/codec/bitio"
 )
 
 const (
@@ -33,7 +35,7 @@ var (
 
 // Reader decompresses a file or a split of one. It is some 5 MB large, and can be used again.
 type Reader struct {
-	in    bitReader
+	in    bitio.Reader
 	block block
 	// A block whose marker lies at or after end is not read until Continue.
 	end, blockStart int64
@@ -46,7 +48,7 @@ type Reader struct {
 
 // Reset starts on a whole file.
 func (r *Reader) Reset(source io.Reader) {
-	r.in.reset(source, 0)
+	r.in.Reset(source, 0)
 	r.block.runs = runs{}
 	r.end, r.blockStart, r.inStream, r.err = math.MaxInt64, 0, false, nil
 }
@@ -82,26 +84,26 @@ func (r *Reader) Read(p []byte) (int, error) {
 // findBlock decodes the split's first block, which starts at or after the bit from.
 func (r *Reader) findBlock(file io.ReaderAt, from int64) error {
 	for {
-		r.in.reset(io.NewSectionReader(file, from/8, math.MaxInt64-from/8), from/8)
-		r.in.read(uint(from % 8))
+		r.in.Reset(io.NewSectionReader(file, from/8, math.MaxInt64-from/8), from/8)
+		r.in.ReadHigh(uint(from % 8))
 		if !r.skipToMarker() {
-			return r.in.check(io.EOF)
+			return r.in.Check(io.EOF)
 		}
-		from = r.in.position() + 1
+		from = r.in.Position() + 1
 		r.inStream, r.whole = true, false
-		if err := r.advance(); err == nil || r.in.failure() != nil {
+		if err := r.advance(); err == nil || r.in.Failure() != nil {
 			return err
 		}
 	}
 }
 
 func (r *Reader) skipToMarker() bool {
-	for r.in.fill(); r.in.left() >= markerBits && r.in.position()/8 < r.end; r.in.fill() {
-		if distance, found := r.in.find(blockMarker); found {
-			r.in.at += distance
-			return r.in.position()/8 < r.end
+	for r.in.Fill(); r.in.Left() >= markerBits && r.in.Position()/8 < r.end; r.in.Fill() {
+		if distance, found := r.find(blockMarker); found {
+			r.in.At += distance
+			return r.in.Position()/8 < r.end
 		}
-		r.in.at += 8
+		r.in.At += 8
 	}
 	return false
 }
@@ -111,39 +113,50 @@ func (r *Reader) advance() error {
 	if !r.inStream {
 		return r.openStream()
 	}
-	r.blockStart = r.in.position() / 8
-	switch r.in.read(markerBits) {
+	r.blockStart = r.in.Position() / 8
+	switch r.in.ReadHigh(markerBits) {
 	case blockMarker:
 		err := r.block.decode(&r.in)
 		r.checksum = combine(r.checksum, r.block.checksum)
 		return err
 	case endMarker:
-		if stored := uint32(r.in.read(32)); r.whole && stored != r.checksum {
-			return r.in.check(errStreamChecksum)
+		if stored := uint32(r.in.ReadHigh(32)); r.whole && stored != r.checksum {
+			return r.in.Check(errStreamChecksum)
 		}
-		r.in.at += -r.in.at % 8
+		r.in.Align()
 		r.inStream = false
-		return r.in.check(nil)
+		return r.in.Check(nil)
 	}
-	return r.in.check(errMarker)
+	return r.in.Check(errMarker)
 }
 
 // openStream reads the next header. Like Hadoop it passes over padding after a stream, but never over a block.
 func (r *Reader) openStream() error {
-	for r.in.fill(); r.in.left() > 0; r.in.fill() {
-		if known := min(r.in.left(), 24); r.in.peek()>>(64-known) == signature>>(24-known) {
-			r.in.at += headerSize * 8
+	for r.in.Fill(); r.in.Left() > 0; r.in.Fill() {
+		if known := min(r.in.Left(), 24); r.in.PeekHigh()>>(64-known) == signature>>(24-known) {
+			r.in.At += headerSize * 8
 			r.inStream, r.whole, r.checksum = true, true, 0
-			return r.in.check(nil)
+			return r.in.Check(nil)
 		}
-		_, block := r.in.find(blockMarker)
-		_, end := r.in.find(endMarker)
-		if block || end || r.in.position() == 0 {
-			return r.in.check(errHeader)
+		_, block := r.find(blockMarker)
+		_, end := r.find(endMarker)
+		if block || end || r.in.Position() == 0 {
+			return r.in.Check(errHeader)
 		}
-		r.in.at += 8
+		r.in.At += 8
 	}
-	return r.in.check(io.EOF)
+	return r.in.Check(io.EOF)
 }
 
 func combine(stream, block uint32) uint32 { return bits.RotateLeft32(stream, 1) ^ block }
+
+// find looks for a marker at each of the next eight bits, and returns how far away it is.
+func (r *Reader) find(marker uint64) (distance uint, found bool) {
+	word := r.in.PeekHigh()
+	for distance = range 8 {
+		if word<<distance>>(64-markerBits) == marker {
+			return distance, true
+		}
+	}
+	return 0, false
+}
