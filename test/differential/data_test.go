@@ -52,9 +52,14 @@ func (j *job) awkwardField() string {
 	return j.word()
 }
 
-// number avoids what Hadoop's -n does not order totally: negative zero, nothing, and text.
+// number avoids what Hadoop's -n does not order totally: negative zero, nothing, text, and one number both
+// with and without leading zeros (to Hadoop 01 is less than 1, yet each equals 1.0).
 func (j *job) number() string {
-	magnitude := oneOf(j, "", "", "", "00") + fmt.Sprint(1+j.IntN(oneOf(j, 3, 30, 100_000)))
+	n := 1 + j.IntN(oneOf(j, 3, 30, 100_000))
+	magnitude := fmt.Sprint(n)
+	if n%3 == 0 {
+		magnitude = "00" + magnitude
+	}
 	if j.chance(5) {
 		magnitude += "000000000000000000000" + fmt.Sprint(j.IntN(3))
 	}

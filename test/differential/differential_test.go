@@ -118,7 +118,9 @@ func sortValues(text, keyEnd string) string {
 func compareFiles(t *testing.T, j *job, got, want map[string]string) {
 	t.Helper()
 	names := slices.Sorted(maps.Keys(want))
-	if gotNames := slices.Sorted(maps.Keys(got)); !slices.Equal(gotNames, names) && !(j.anyPartOrder && len(gotNames) == len(names)) {
+	gotNames := slices.Sorted(maps.Keys(got))
+	renumbered := j.anyPartOrder && len(gotNames) == len(names) && slices.Contains(j.flags, "-lazyOutput")
+	if !slices.Equal(gotNames, names) && !renumbered {
 		t.Fatalf("files are %q, want %q", gotNames, names)
 	}
 	if j.anyPartOrder {

@@ -13,8 +13,6 @@ const (
 
 	// mark never occurs in the data, so it can show where a key ends.
 	mark = "=>"
-	// sequenceMark follows each key when the driver unpacks a SequenceFile.
-	sequenceMark = "\x1f"
 
 	wordMapper = `awk '{ for (i = 1; i <= NF; i++) print $i "\t1" }'`
 	sumReducer = `awk -F\t 'NR > 1 && $1 "" != k { print k "\t" n; n = 0 } { k = $1 ""; n += $2 } END { if (NR) print k "\t" n }'`
@@ -74,8 +72,12 @@ func (j *job) awkwardRecords() {
 	if j.chance(50) {
 		j.partitionByFields(keyFields)
 	}
-	if j.chance(40) {
-		j.sortBy(j.textKey(keyFields)+oneOf(j, "", "r"), oneOf(j, "", j.textKey(keyFields)))
+	switch j.IntN(6) {
+	case 0: // Hadoop leaves the keys that lack a sorted field in no particular order
+		j.keysTie = true
+		j.sortBy(j.textKey(keyFields, 3), j.textKey(keyFields, 3)+"r")
+	case 1, 2:
+		j.sortBy(oneOf(j, "-k1,1", "-k1,2", "-k1.1,1.2", "-k1.1,2.1") + oneOf(j, "", "r"))
 	}
 	j.pickReducer()
 }
@@ -87,6 +89,11 @@ func (j *job) sortedTable() {
 	for i := range numeric {
 		numeric[i] = j.chance(50)
 	}
+	// A last field of padding lets a sort start some characters into a column and still find something.
+	padding, keyFields, reach := "", columns, 1
+	if j.chance(50) {
+		padding, keyFields, reach = "pad"+separator, columns+1, 3
+	}
 	j.fill(func() string {
 		var line string
 		for _, isNumber := range numeric {
@@ -96,17 +103,17 @@ func (j *job) sortedTable() {
 				line += j.word() + separator
 			}
 		}
-		return line + j.word()
+		return line + padding + j.word()
 	})
 	j.pickBlockSize()
-	j.cutKeys(separator, columns)
+	j.cutKeys(separator, keyFields)
 	j.flag("-mapper", "cat")
 	var keys []string
 	for _, i := range j.Perm(columns)[:1+j.IntN(columns)] {
 		if numeric[i] {
 			keys = append(keys, fmt.Sprintf("-k%d,%d%s", i+1, i+1, oneOf(j, "n", "n", "nr", "rn", "")))
 		} else {
-			keys = append(keys, j.textKey(columns)+oneOf(j, "", "r"))
+			keys = append(keys, j.textKey(columns, reach)+oneOf(j, "", "r"))
 		}
 	}
 	j.sortBy(oneOf(j, "", "", "", "-r"), strings.Join(keys, " "))
@@ -171,6 +178,7 @@ func (j *job) aggregate() {
 	j.fill(j.aggregateLine)
 	j.pickPacking()
 	j.flag("-mapper", "cat", "-reducer", "aggregate")
+	j.outputSequence = false // Hadoop mistakes the type of the keys
 }
 
 func (j *job) cutKeys(separator string, keyFields int) {
@@ -181,11 +189,11 @@ func (j *job) cutKeys(separator string, keyFields int) {
 	}
 }
 
-// textKey returns a -k option over the given number of fields, which may reach past a field's end.
-func (j *job) textKey(fields int) string {
+// textKey returns a -k option over the given number of fields. It starts at most reach characters into one.
+func (j *job) textKey(fields, reach int) string {
 	first := 1 + j.IntN(fields)
 	last := first + j.IntN(fields-first+1)
-	start := 1 + j.IntN(3)
+	start := 1 + j.IntN(reach)
 	return oneOf(j,
 		fmt.Sprintf("-k%d", first),
 		fmt.Sprintf("-k%d,%d", first, first),
@@ -198,13 +206,13 @@ func (j *job) partitionByFields(fields int) {
 	if j.chance(20) {
 		j.set("num.key.fields.for.partition", 1+j.IntN(fields))
 	} else {
-		j.set("mapreduce.partition.keypartitioner.options", j.textKey(fields)+oneOf(j, "", "", " "+j.textKey(fields)))
+		j.set("mapreduce.partition.keypartitioner.options", j.textKey(fields, 3)+oneOf(j, "", "", " "+j.textKey(fields, 3)))
 	}
 }
 
 // sortBy sets the key-field comparator, and mostly ends its options with the whole key so that nothing ties.
 func (j *job) sortBy(options ...string) {
-	if j.keysTie = j.chance(15); !j.keysTie {
+	if j.keysTie = j.keysTie || j.chance(10); !j.keysTie {
 		options = append(options, "-k1r")
 	}
 	j.set("mapreduce.job.output.key.comparator.class", lib+"KeyFieldBasedComparator")
@@ -221,11 +229,8 @@ func (j *job) pickReducer() {
 		j.flag("-reducer", oneOf(j, "sort", "sort", "wc -l"))
 	case n < 30:
 		j.flag("-reducer", "cut -f1")
-	case n < 50 && j.outputSequence:
-		j.keyEnd = sequenceMark
-		return
 	case n < 50:
-		j.keyEnd = mark
+		j.keyEnd, j.outputSequence = mark, false // without a reducing script, Hadoop mistakes the type of the keys
 		j.set("mapreduce.output.textoutputformat.separator", mark)
 		return
 	default:
