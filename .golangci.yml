@@ -61,7 +61,7 @@ linters:
             {pkg: kozo/internal/shim$}, {pkg: kozo/internal/progress$}]
         # Checks come before a job runs.
         below-description:
-          files: ["**/internal/{engine,coordinator,worker,task,script,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home}/**"]
+          files: ["**/internal/{coordinator,worker,task,script,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home}/**"]
           deny: [
             {pkg: kozo/internal/preflight$}]
         # A task knows nothing of scheduling.

@@ -18,6 +18,10 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(),
+		jobsCommand(),
+		statusCommand(),
+		killCommand(),
+		logsCommand(),
 		fsCommand(),
 		shimCommand(),
 		hadoopCommand(),

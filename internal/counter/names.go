@@ -80,3 +80,6 @@ func groupLabel(name string) string {
 	}
 	return name
 }
+
+// Builtins is the number of built-in counters.
+func Builtins() int { return len(builtins) }

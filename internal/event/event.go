@@ -131,9 +131,11 @@ type Progress struct {
 	Status string
 }
 
-// Notice is something that the user should know and that does not stop the job. Each is told once.
+// Notice is something that the user should know and that does not stop the job.
 type Notice struct {
-	Time    time.Time
+	Time time.Time
+	// Topic, if set, is shared by notices of which only the first is told.
+	Topic   string
 	Warning bool
 	Text    string
 }

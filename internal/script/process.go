@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"io"
+	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -103,8 +104,8 @@ func (p *process) wait() {
 func (p *process) stop(cause error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.cause == nil && cause != nil {
-		p.cause, p.result.Lingered = cause, p.reaped && errors.Is(cause, ErrTimeout)
+	if p.cause == nil {
+		p.cause = cause
 	}
 	if !p.groupGone {
 		_ = unix.Kill(-p.pid, unix.SIGKILL) // fails only if the group is already empty
@@ -153,21 +154,31 @@ func (p *process) watch() {
 		case <-exited:
 			exited, lingering = nil, time.After(lingerNotice)
 		case <-lingering:
-			if p.spec.Lingering != nil && !p.taking.Load() {
-				p.spec.Lingering(p.stdout.fd)
+			if !p.taking.Load() {
+				p.tellLingering()
 			}
 		case now := <-ticker.C:
 			// A tick that comes far too late means that the whole job was suspended, which is no fault of the script.
 			if latest := p.beats.Load(); latest != beats || p.taking.Load() || time.Since(now) > 2*time.Second {
 				beats, lastBeat = latest, time.Now()
 			} else if p.spec.Timeout > 0 && now.Sub(lastBeat) > p.spec.Timeout {
-				if p.spec.Stalled != nil {
+				if exited == nil {
+					p.tellLingering()
+				} else {
 					p.spec.Stalled(p.pid)
 				}
 				p.stop(ErrTimeout)
 				return
 			}
 		}
+	}
+}
+
+func (p *process) tellLingering() {
+	if fd, err := unix.FcntlInt(uintptr(p.stdout.fd), unix.F_DUPFD_CLOEXEC, 0); err == nil {
+		stdout := os.NewFile(uintptr(fd), "stdout")
+		defer stdout.Close()
+		p.spec.Lingering(stdout)
 	}
 }
 

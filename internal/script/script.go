@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -51,10 +52,11 @@ type Spec struct {
 	Take func(lines []byte) error
 	// Stderr gets everything that the script writes there.
 	Stderr io.Writer
-	// Stalled, if set, is called once when the script times out, before it is killed.
+	// Stalled is called when the script times out, before it is killed.
 	Stalled func(group int)
-	// Lingering, if set, is called once when the script has exited but its stdout has stayed open for a while.
-	Lingering func(stdout int)
+	// Lingering is called when the script has exited but its stdout is still open: after a while, and again in place
+	// of Stalled at the time-out.
+	Lingering func(stdout *os.File)
 }
 
 // Result is how a script ended.
@@ -64,8 +66,6 @@ type Result struct {
 	Signal syscall.Signal
 	// Unread counts input that the script left, up to a little past MaxUnread.
 	Unread int64
-	// Lingered says that the script had exited, and a child still held its stdout, when the run was stopped.
-	Lingered   bool
 	CPU        time.Duration
 	PeakMemory int64
 	// InputStall is how long Feed waited for the script to read.

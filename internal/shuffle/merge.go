@@ -48,9 +48,6 @@ func newMerger(runs []Run, mem []byte) *Merger {
 	return m
 }
 
-// Progress is the share of the runs that has been read. It may be called from any goroutine.
-func (m *Merger) Progress() float64 { return float64(m.loaded.Load()) / float64(max(m.size, 1)) }
-
 // next moves to the next frame. When it returns false, err says whether that is the end.
 func (m *Merger) next() bool {
 	if m.current == nil {

@@ -50,6 +50,20 @@ func (r *Reader) next() (line []byte, keyLength, copies int) {
 	return line, keyLength, copies
 }
 
+// Progress is the share of the runs that has been read. It may be called from any goroutine.
+func (r *Reader) Progress() float64 {
+	return float64(r.merger.loaded.Load()) / float64(max(r.merger.size, 1))
+}
+
+// Key is the key of the record being read, or nil before the first and after the last.
+func (r *Reader) Key() []byte {
+	in := r.merger.current
+	if in == nil || r.merger.winner >= exhausted || r.merger.err != nil {
+		return nil
+	}
+	return in.data[in.at+in.layout.line : in.at+in.layout.keyEnd]
+}
+
 // Each calls add with every record. The slices are valid only during the call.
 func (r *Reader) Each(ctx context.Context, add func(key, value []byte) error) error {
 	for frames := 0; ; frames++ {

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"kozo/internal/engine"
+	"kozo/internal/event"
+	"kozo/internal/history"
+	"kozo/internal/id"
+	"kozo/internal/job"
+	"kozo/internal/progress"
+	"kozo/internal/store/resolve"
+)
+
+func runCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:                   "run OPTIONS",
+		Short:                 "Run a streaming job",
+		Long:                  "Run a streaming job.\n\n" + job.Usage,
+		Example:               "  kozo run -input logs -output counts -mapper ./map.py -reducer ./reduce.py",
+		DisableFlagParsing:    true,
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request, err := engine.Parse(args, job.Native)
+			if err != nil {
+				return err
+			}
+			if request.Help {
+				return cmd.Help()
+			}
+			return run(request)
+		},
+	}
+}
+
+func run(request *job.Request) error {
+	if request.Background {
+		if status, handedOver, err := engine.Background(); err != nil {
+			return err
+		} else if handedOver {
+			return exit(status)
+		}
+	}
+	resolver := resolve.Native(request.Job.Conf, request.Job.Dir)
+	defer resolver.Close()
+	printer := event.Printers{progress.New(os.Stderr, request.Verbose), &runResult{request: request}}
+	end, err := engine.Run{Request: request, Resolver: resolver, Printer: printer}.Do()
+	switch {
+	case err != nil:
+		return err
+	case end.State == event.Killed:
+		return exit(statusInterrupted)
+	case end.State == event.Failed:
+		return exit(statusFailure)
+	}
+	return nil
+}
+
+// runResult prints what a program needs of a job on stdout: the id of one in the background, and with --json its end.
+type runResult struct {
+	request *job.Request
+
+	ID       id.Job             `json:"id"`
+	State    string             `json:"state"`
+	Output   string             `json:"output"`
+	Submit   int64              `json:"submit_ms"`
+	Finish   int64              `json:"finish_ms,omitempty"`
+	Warnings []string           `json:"warnings,omitempty"`
+	Failure  *event.Failure     `json:"failure,omitempty"`
+	Counters history.CounterMap `json:"counters,omitempty"`
+}
+
+// Print implements event.Printer.
+func (r *runResult) Print(e event.Event) {
+	switch e := e.(type) {
+	case event.Submitted:
+		r.ID, r.State, r.Output, r.Submit = e.Job, string(history.Running), e.Output, e.Time.UnixMilli()
+	case event.Notice:
+		if e.Warning {
+			r.Warnings = append(r.Warnings, e.Text)
+		}
+	case event.WorkerJoined:
+		if r.request.Background && !r.printJSON() {
+			fmt.Println(r.ID)
+		}
+	case event.Ended:
+		r.State, r.Finish, r.Failure, r.Counters = string(e.State), e.Time.UnixMilli(), e.Failure, history.NewCounterMap(e.Counters)
+		r.printJSON()
+	}
+}
+
+func (r *runResult) printJSON() bool {
+	return r.request.JSON && json.NewEncoder(os.Stdout).Encode(r) == nil
+}

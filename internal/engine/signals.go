@@ -1,0 +1,32 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// untilSignal returns a context that ends at the first request to stop. A second one ends the process at once.
+func untilSignal() (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	stops := make(chan os.Signal, 1)
+	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(stops, syscall.SIGHUP)
+	}
+	// A reader of the log that goes away is no reason to lose the job. Ignoring the signal would pass that on to scripts.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		select {
+		case received := <-stops:
+			signal.Stop(stops)
+			cancel(fmt.Errorf("the job was stopped by %s", unix.SignalName(received.(syscall.Signal))))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}

@@ -1,0 +1,89 @@
+package hadoopcli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"kozo/internal/counter"
+	"kozo/internal/event"
+	"kozo/internal/id"
+	"kozo/internal/show"
+)
+
+// jobLog prints a job's events as the log of Hadoop's client, whose lines mrjob and luigi parse.
+type jobLog struct {
+	output string
+	job    id.Job
+	plan   event.Planned
+
+	percentages string
+	printedAt   time.Time
+}
+
+// Print implements event.Printer.
+func (l *jobLog) Print(e event.Event) {
+	switch e := e.(type) {
+	case event.Submitted:
+		l.job = e.Job
+	case event.Planned:
+		l.plan = e
+		logLine("INFO", "mapred.FileInputFormat", fmt.Sprintf("Total input files to process : %d", e.Files))
+		logLine("INFO", "mapreduce.JobSubmitter", fmt.Sprintf("number of splits:%d", e.Maps))
+		logLine("INFO", "impl.YarnClientImpl", "Submitted application "+l.job.Application())
+		logLine("INFO", "mapreduce.Job", "Running job: "+string(l.job))
+		logLine("INFO", "streaming.StreamJob", "To kill this job, run: hadoop job -kill "+string(l.job))
+		l.progress(event.Progress{Time: e.Time})
+	case event.Progress:
+		l.progress(e)
+	case event.Notice:
+		level := "INFO"
+		if e.Warning {
+			level = "WARN"
+		}
+		logLine(level, "kozo.Job", show.Printable(e.Text))
+	case event.Ended:
+		l.end(e)
+	}
+}
+
+// progress prints a change at most once a second, and the end of each phase at once.
+func (l *jobLog) progress(e event.Progress) {
+	percentages := fmt.Sprintf(" map %d%% reduce %d%%", int(100*e.Map), int(100*e.Reduce))
+	milestone := e.Map == 1 && (e.Reduce == 1 || !strings.HasPrefix(l.percentages, " map 100%"))
+	if percentages != l.percentages && (milestone || e.Time.Sub(l.printedAt) >= time.Second) {
+		l.percentages, l.printedAt = percentages, e.Time
+		logLine("INFO", "mapreduce.Job", percentages)
+	}
+}
+
+func (l *jobLog) end(e event.Ended) {
+	if e.Failure == nil {
+		logLine("INFO", "mapreduce.Job", fmt.Sprintf("Job %s completed successfully", l.job))
+		logCounters(e.Counters)
+		logLine("INFO", "streaming.StreamJob", "Output directory: "+l.output)
+		return
+	}
+	// Clients take the lines after a Task Id record for the error, and find none without one.
+	outcome := fmt.Sprintf("Job %s failed with state %s due to: ", l.job, e.State)
+	attempt := e.Failure.Attempt
+	if attempt == "" {
+		logLine("INFO", "mapreduce.Job", outcome+show.Printable(e.Failure.Text()))
+	} else {
+		logLine("INFO", "mapreduce.Job", fmt.Sprintf("Task Id : %s, Status : FAILED\nError: %s", attempt, show.Printable(e.Failure.Text())))
+		logLine("INFO", "mapreduce.Job", outcome+"Task failed "+strings.Replace(attempt[:strings.LastIndexByte(attempt, '_')], "attempt", "task", 1))
+	}
+	logCounters(e.Counters)
+}
+
+func logCounters(counters counter.Set) {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Counters: %d", len(counters))
+	for _, group := range counters.Groups() {
+		fmt.Fprintf(&text, "\n\t%s", group.Label)
+		for _, c := range group.Counters {
+			fmt.Fprintf(&text, "\n\t\t%s=%d", c.Label, c.Value)
+		}
+	}
+	logLine("INFO", "mapreduce.Job", show.Printable(text.String()))
+}

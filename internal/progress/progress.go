@@ -1,0 +1,132 @@
+// Package progress prints a job's events for a person: a bar on a terminal, warnings as they come, and a few lines at
+// the end.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"kozo/internal/event"
+	"kozo/internal/show"
+)
+
+// quietStart is how long a job runs before its progress is worth showing, and lineInterval how often a log gets it.
+const (
+	quietStart   = 300 * time.Millisecond
+	lineInterval = 30 * time.Second
+)
+
+// Printer is an event.Printer.
+type Printer struct {
+	out io.Writer
+	// width is the terminal's, and nil if out is not one.
+	width   func() int
+	verbose bool
+
+	job      event.Submitted
+	plan     event.Planned
+	drawn    bool
+	lastLine time.Time
+	// reducing is when the last map ended.
+	reducing   time.Time
+	withStderr int64
+}
+
+// New returns a printer to out. A verbose one also tells of each attempt, and ends with all the counters.
+func New(out *os.File, verbose bool) *Printer {
+	p := &Printer{out: out, verbose: verbose}
+	if fd := int(out.Fd()); term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" {
+		p.width = func() int {
+			if width, _, err := term.GetSize(fd); err == nil && width > 0 {
+				return width
+			}
+			return 80
+		}
+	}
+	return p
+}
+
+// Print implements event.Printer.
+func (p *Printer) Print(e event.Event) {
+	switch e := e.(type) {
+	case event.Submitted:
+		p.job, p.lastLine = e, e.Time
+	case event.Planned:
+		p.plan = e
+	case event.WorkerJoined:
+		if p.verbose {
+			p.say("worker %s: %s, %s of memory", e.Name, show.Count(int64(e.Slots), "slot"), show.Bytes(e.Memory))
+		}
+	case event.AttemptStarted:
+		if p.verbose {
+			p.say("%s started %s", e.Attempt, e.Input)
+		}
+	case event.AttemptEnded:
+		if e.StderrTail != "" {
+			p.withStderr++
+		}
+		if p.verbose {
+			p.say("%s %s", e.Attempt, strings.ToLower(string(e.State)))
+		}
+	case event.Notice:
+		if e.Warning {
+			p.say("warning: %s", e.Text)
+		} else {
+			p.say("%s", e.Text)
+		}
+	case event.Progress:
+		p.progress(e)
+	case event.Ended:
+		p.say("%s", p.summary(e))
+	}
+}
+
+// say prints lines in the bar's place.
+func (p *Printer) say(format string, args ...any) {
+	erase := ""
+	if p.drawn {
+		erase, p.drawn = "\r\x1b[K", false
+	}
+	fmt.Fprintf(p.out, "%s%s\n", erase, show.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (p *Printer) progress(e event.Progress) {
+	if e.MapsDone == p.plan.Maps && p.reducing.IsZero() {
+		p.reducing = e.Time
+	}
+	switch {
+	case p.width != nil && e.Time.Sub(p.job.Time) > quietStart:
+		// With wrapping off, a line too long for the terminal is cut and can still be redrawn.
+		fmt.Fprintf(p.out, "\r\x1b[?7l%s\x1b[K\x1b[?7h", p.status(e, min(p.width()/4, 30)))
+		p.drawn = true
+	case p.width == nil && e.Time.Sub(p.lastLine) > lineInterval:
+		p.lastLine = e.Time
+		p.say("%s", p.status(e, 0))
+	}
+}
+
+// status describes the current phase in one line, with a bar of so many cells.
+func (p *Printer) status(e event.Progress, cells int) string {
+	phase, share, done, tasks, elapsed := "map", e.Map, e.MapsDone, p.plan.Maps, e.Time.Sub(p.job.Time)
+	rate := show.Bytes(int64(float64(e.InputBytes)/elapsed.Seconds())) + "/s"
+	if !p.reducing.IsZero() && p.plan.Reduces > 0 {
+		phase, share, done, tasks, elapsed = "reduce", e.Reduce, e.ReducesDone, p.plan.Reduces, e.Time.Sub(p.reducing)
+		rate = show.Bytes(int64(share*float64(shuffled(e.Counters))/max(elapsed.Seconds(), 0.1))) + "/s"
+	}
+	parts := []string{phase}
+	if cells > 0 {
+		full := int(share * float64(cells))
+		parts = append(parts, "["+strings.Repeat("=", full)+strings.Repeat(" ", cells-full)+"]")
+	}
+	parts = append(parts, fmt.Sprintf("%3.0f%%", 100*share), fmt.Sprintf("%d/%d", done, tasks), rate)
+	if share > 0.01 && elapsed > time.Second {
+		left := time.Duration(float64(elapsed) * (1 - share) / share)
+		parts = append(parts, left.Round(time.Second).String()+" left")
+	}
+	return strings.TrimSpace(strings.Join(append(parts, show.Printable(e.Status)), "  "))
+}

@@ -1,0 +1,111 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"kozo/internal/event"
+	"kozo/internal/explain"
+	"kozo/internal/id"
+	"kozo/internal/input"
+	"kozo/internal/problem"
+	"kozo/internal/record"
+	"kozo/internal/script"
+	"kozo/internal/split"
+)
+
+// FewerCounters is the fix for script.ErrTooManyCounters.
+const FewerCounters = "keep data out of the counters' names: print it as records and count it in the reducer"
+
+const (
+	// shownLines is how much of a script's stderr a failure shows.
+	shownLines = 20
+	// countingTime bounds the search for a split's line numbers, which reads the file from its start.
+	countingTime = 5 * time.Second
+)
+
+// scriptError is an error met while a script ran, whether or not the script was at fault.
+type scriptError struct {
+	err   error
+	facts explain.Facts
+}
+
+func (e *scriptError) Error() string { return e.err.Error() }
+func (e *scriptError) Unwrap() error { return e.err }
+
+// hopeless reports whether another attempt would meet the same error.
+func hopeless(err error) bool {
+	return errors.Is(err, split.ErrChanged) || errors.Is(err, record.ErrTooLong) || errors.Is(err, script.ErrTooManyCounters)
+}
+
+func (a *Attempt) explain(ctx context.Context, err error) *event.Failure {
+	name := fmt.Sprintf("%s %d", a.Attempt.Task.Phase.Word(), a.Attempt.Task.Number)
+	failure := &event.Failure{Summary: name + ": " + err.Error(), Attempt: a.Attempt.String(), Fix: problem.FixOf(err)}
+	failure.Input = a.describeInput(ctx, a.Last || hopeless(err))
+	switch {
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+		failure.Fix = "free some space; for spills, name a larger disk with --scratch or spill less with a larger --memory"
+	case errors.Is(err, script.ErrTooManyCounters):
+		failure.Fix = FewerCounters
+	}
+	if failed, ok := errors.AsType[*scriptError](err); ok {
+		if what := a.misdeed(failed); what != "" {
+			failure.Summary = fmt.Sprintf("%s: the %s %s", name, failed.facts.Role, what)
+			failure.Command, failure.Stderr = failed.facts.Command, lastLines(failed.facts.Stderr, shownLines)
+			failure.Cause, failure.Fix = explain.Script(failed.facts)
+			failure.Replay = "kozo replay " + a.Attempt.String()
+		}
+	}
+	if errors.Is(err, record.ErrTooLong) {
+		failure.Cause, failure.Fix = "", "end each record with a line feed; the limit is a sixteenth of --memory, from 16 to 256 MiB"
+	}
+	return failure
+}
+
+// misdeed says what the script did wrong, or nothing if the error is not its doing.
+func (a *Attempt) misdeed(failed *scriptError) string {
+	switch facts := &failed.facts; {
+	case facts.StartErr != nil:
+		return "could not be started: " + facts.StartErr.Error()
+	case facts.TimedOut:
+		return fmt.Sprintf("timed out after %s without progress", facts.Timeout)
+	case facts.Signal != 0:
+		return fmt.Sprintf("was killed by signal %d (%s)", facts.Signal, unix.SignalName(facts.Signal))
+	case errors.Is(failed, script.ErrExit):
+		return fmt.Sprintf("exited with status %d", facts.ExitCode)
+	case errors.Is(failed, script.ErrUnread):
+		return fmt.Sprintf("exited with more than %d KiB of its input unread", script.MaxUnread>>10)
+	case errors.Is(failed, record.ErrTooLong):
+		return fmt.Sprintf("printed a line longer than the limit of %d MiB", a.MaxRecord>>20)
+	}
+	return ""
+}
+
+func (a *Attempt) describeInput(ctx context.Context, countLines bool) string {
+	if a.Attempt.Task.Phase == id.Reduce {
+		return fmt.Sprintf("the maps' output for reducer %d of %d", a.Attempt.Task.Number, a.Job.Reduces)
+	}
+	piece := a.Split.Pieces[0]
+	if more := len(a.Split.Pieces) - 1; more > 0 {
+		return fmt.Sprintf("%s and %d more files", piece.URI, more)
+	}
+	if countLines {
+		ctx, cancel := context.WithTimeout(ctx, countingTime)
+		defer cancel()
+		if first, last, err := input.Lines(ctx, a.Resolver, a.inputSettings(), a.Split); err == nil {
+			return fmt.Sprintf("%s, lines %d to %d", piece.URI, first, last)
+		}
+	}
+	return fmt.Sprintf("%s, %d bytes from byte %d", piece.URI, piece.Length, piece.Start)
+}
+
+func lastLines(text string, n int) string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	return strings.Join(lines[max(len(lines)-n, 0):], "\n")
+}

@@ -1,0 +1,103 @@
+package task
+
+import (
+	"context"
+	"time"
+
+	"kozo/internal/counter"
+	"kozo/internal/event"
+	"kozo/internal/input"
+	"kozo/internal/record"
+	"kozo/internal/script"
+	"kozo/internal/shuffle"
+)
+
+// Map runs the attempt as a map. Its output is sorted for the reducers, or else is a part file.
+func (a *Attempt) Map(ctx context.Context) (Report, Sorted) {
+	var sorted Sorted
+	var err error
+	if a.Job.Reduces > 0 {
+		sorted, err = a.mapAndSort(ctx)
+	} else {
+		a.report.Counters[counter.MapOutputRecords], err = a.writePart(ctx, func(part record.Sink) error { return a.runMapper(ctx, part) })
+	}
+	return a.conclude(ctx, err), sorted
+}
+
+func (a *Attempt) inputSettings() input.Settings {
+	settings := a.Job.Input
+	settings.MaxRecord = int64(a.MaxRecord)
+	return settings
+}
+
+func (a *Attempt) runMapper(ctx context.Context, out record.Sink) error {
+	mapper := &a.Job.Mapper
+	reader := input.NewReader(a.Resolver, a.inputSettings(), a.Split)
+	a.done.Store(new(func() float64 { return float64(reader.BytesRead()) / float64(max(a.Split.Length(), 1)) }))
+	err := a.runStage(ctx, "mapper", mapper, source{
+		each:    reader.Each,
+		feed:    func(stdin *script.Stdin) error { return reader.Feed(ctx, stdin, mapper.OmitKey, mapper.InputSeparator) },
+		records: reader.Records,
+	}, out)
+	a.report.ScriptDone = time.Now()
+	a.report.Counters[counter.MapInputRecords], a.report.Counters[counter.BytesRead] = reader.Records(), reader.BytesRead()
+	if err != nil {
+		return err
+	}
+	return reader.Verify(ctx)
+}
+
+func (a *Attempt) mapAndSort(ctx context.Context) (Sorted, error) {
+	buffer, err := a.slot.sortBuffer()
+	if err != nil {
+		return Sorted{}, err
+	}
+	if err := a.runMapper(ctx, buffer); err != nil {
+		return Sorted{}, err
+	}
+	result, err := buffer.Finish()
+	if err != nil {
+		return Sorted{}, err
+	}
+	counters := a.report.Counters
+	counters[counter.MapOutputRecords], counters[counter.MapOutputBytes] = result.Records, result.Bytes
+	counters[counter.CombineInputRecords], counters[counter.CombineOutputRecords] = 0, 0
+	a.report.Unseparated = result.Unseparated
+	sorted := Sorted{Runs: result.Runs}
+	if a.Job.Combiner == nil {
+		counters[counter.SpilledRecords] = result.Records
+	} else if sorted, err = a.combine(ctx, result.Runs); err != nil {
+		return Sorted{}, err
+	}
+	counters[counter.MaterializedBytes] = shuffle.Size(sorted.Runs)
+	return sorted, nil
+}
+
+// combine runs the combiner once over the whole of each partition that has records.
+func (a *Attempt) combine(ctx context.Context, runs []shuffle.Run) (Sorted, error) {
+	counters := a.report.Counters
+	sink := &shuffle.Sink{Writer: a.slot.writer, Order: a.Job.Order}
+	for _, partition := range shuffle.Partitions(runs) {
+		sink.Begin(partition)
+		reader, err := a.merge(ctx, a.Job.Combiner.InputSeparator, Sorted{Runs: shuffle.AppendPartition(nil, runs, partition)})
+		if err == nil {
+			err = a.runStage(ctx, "combiner", a.Job.Combiner, mergeSource(reader), sink)
+		}
+		if err != nil {
+			_, _, _ = sink.Finish() // only readies the writer for the next attempt
+			return Sorted{}, err
+		}
+		counters[counter.CombineInputRecords] += reader.Records
+	}
+	counters[counter.CombineOutputRecords] = sink.Records
+	counters[counter.SpilledRecords] += sink.Records
+	if len(runs) > 1 {
+		counters[counter.SpilledRecords] += counters[counter.CombineInputRecords]
+	}
+	run, disordered, err := sink.Finish()
+	if disordered {
+		a.Notify(event.Notice{Topic: "combiner order", Warning: true, Text: "the combiner printed keys out of order. " +
+			"Its output is not sorted again, so a reducer may get one key in several stretches"})
+	}
+	return Sorted{[]shuffle.Run{run}, disordered}, err
+}

@@ -1,0 +1,77 @@
+package worker
+
+import (
+	"cmp"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// Limits are the user's bounds on one machine. A zero field means the default.
+type Limits struct {
+	Memory int64
+	Slots  int
+	// Scratch is the folder for spills and working folders.
+	Scratch string
+}
+
+const (
+	// assumedMemory stands in where the system does not say what is free.
+	assumedMemory = 4 << 30
+	// ownMemory is what kozo needs before any record, and slotOverhead what each slot adds in small buffers.
+	ownMemory    = 16 << 20
+	slotOverhead = 2 << 20
+	// A larger sort buffer is no faster than merging.
+	maxSlotMemory = 256 << 20
+	minSlotMemory = 1 << 20
+
+	// filesPerSlot covers a script's three pipes while it starts, an input, a part, a log and a spill file.
+	filesPerSlot = 12
+	ownFiles     = 32
+	// pipeQuota is half of what Linux lets a user hold in pipes before it makes new ones tiny.
+	pipeQuota = 32 << 20
+)
+
+// budget divides a machine among a job's needs.
+type budget struct {
+	memory int64
+	// spare slots come on top of slots, and take tasks that would otherwise make a last, thin wave.
+	slots, spare int
+	// working is the memory that all slots share for sorting and merging, and kept is the room for map output.
+	working, kept int
+	maxRecord     int
+	pipeSize      int
+}
+
+func newBudget(limits Limits) budget {
+	b := budget{memory: limits.Memory, slots: limits.Slots}
+	if b.memory == 0 {
+		b.memory = max(freeMemory()/2, 2*ownMemory) // the other half is for the scripts and the page cache
+	}
+	if b.slots == 0 {
+		cores := min(runtime.NumCPU(), runtime.GOMAXPROCS(0))
+		most := max(int(b.memory-ownMemory)/(slotOverhead+4*minSlotMemory), 1)
+		b.slots = min(cores, most)
+		b.spare = min(cores/2, most-b.slots)
+	}
+	var files unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NOFILE, &files) == nil {
+		most := max((int(min(files.Cur, 1<<30))-ownFiles)/filesPerSlot, 1)
+		b.slots = min(b.slots, most)
+		b.spare = min(b.spare, most-b.slots)
+	}
+	all := b.slots + b.spare
+	usable := max(int(b.memory)-ownMemory-all*slotOverhead, 0)
+	b.working = max(min(usable*3/4, all*maxSlotMemory), all*minSlotMemory)
+	b.kept = max(usable-b.working, 0)
+	b.maxRecord = int(min(max(b.memory/16, 16<<20), 256<<20))
+	for b.pipeSize = 1 << 20; b.pipeSize > 64<<10 && 2*all*b.pipeSize > pipeQuota; {
+		b.pipeSize /= 2
+	}
+	return b
+}
+
+// perSlot is the working memory of each of so many tasks at once.
+func (b budget) perSlot(tasks int) int {
+	return b.working / cmp.Or(min(tasks, b.slots+b.spare), 1)
+}

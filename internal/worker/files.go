@@ -1,0 +1,37 @@
+package worker
+
+import (
+	"strings"
+
+	"kozo/internal/event"
+	"kozo/internal/job"
+	"kozo/internal/workdir"
+)
+
+// shippedFiles lists the files that the job ships, and those that its commands name without shipping them.
+func shippedFiles(j *job.Job, uplink Uplink) []workdir.File {
+	var files []workdir.File
+	for _, shipped := range j.Shipped {
+		files = append(files, workdir.File{Source: shipped.Source, Name: shipped.Name, Unpack: shipped.Unpack})
+	}
+	if j.Isolate {
+		return files
+	}
+	commands := [][]string{j.Mapper.Args, j.Reducer.Args}
+	if j.Combiner != nil {
+		commands = append(commands, j.Combiner.Args)
+	}
+	found := workdir.Discover(j.Dir, commands, files)
+	if len(found) > 0 {
+		const shown = 10
+		var names []string
+		for _, file := range found[:min(len(found), shown)] {
+			names = append(names, file.Name)
+		}
+		if len(found) > shown {
+			names = append(names, "more")
+		}
+		uplink.Notify(event.Notice{Text: "shipping " + strings.Join(names, ", ") + ", which the job names; a Hadoop cluster would need -files"})
+	}
+	return append(files, found...)
+}

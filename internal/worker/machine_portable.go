@@ -1,0 +1,5 @@
+//go:build !linux || portable
+
+package worker
+
+func freeMemory() int64 { return assumedMemory }

@@ -1,0 +1,186 @@
+// Package worker runs a job's attempts on one machine, within its memory, and keeps the output of its maps.
+package worker
+
+import (
+	"context"
+	"maps"
+	"math"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"kozo/internal/event"
+	"kozo/internal/id"
+	"kozo/internal/job"
+	"kozo/internal/shuffle"
+	"kozo/internal/store"
+	"kozo/internal/task"
+	"kozo/internal/workdir"
+)
+
+// Uplink is how a worker reaches its coordinator. It is safe for concurrent use.
+type Uplink interface {
+	Report(task.Report)
+	Notify(event.Notice)
+}
+
+// Config is what a worker needs of its job.
+type Config struct {
+	ID       id.Job
+	Job      *job.Job
+	Limits   Limits
+	Resolver store.Resolver
+	Staging  store.Staging
+	LogDir   func(id.Attempt) string
+	Uplink   Uplink
+}
+
+// Worker is safe for concurrent use.
+type Worker struct {
+	setup   task.Setup
+	uplink  Uplink
+	budget  budget
+	scratch *workdir.Scratch
+	slots   []*task.Slot
+	busy    sync.WaitGroup
+
+	mu      sync.Mutex
+	running map[int]running // by slot
+	// outputs holds the maps' output by the rank of their splits. Reduces read it through joined.
+	outputs map[int]task.Sorted
+	joined  *task.Sorted
+}
+
+type running struct {
+	attempt *task.Attempt
+	cancel  context.CancelFunc
+}
+
+// New fetches the job's files and readies the slots. The caller calls Close.
+func New(ctx context.Context, c Config) (_ *Worker, err error) {
+	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits), running: map[int]running{}, outputs: map[int]task.Sorted{}}
+	if w.scratch, err = workdir.NewScratch(c.Limits.Scratch, c.ID); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			w.Close()
+		}
+	}()
+	w.setup = task.Setup{
+		Job: c.Job, Resolver: c.Resolver, Staging: c.Staging, Env: task.Environment(os.Environ(), c.Job.Environment()),
+		Scratch: w.scratch.Dir, MaxRecord: w.budget.maxRecord, PipeSize: w.budget.pipeSize, LogDir: c.LogDir, Notify: c.Uplink.Notify,
+	}
+	if w.setup.Files, err = workdir.Ship(ctx, c.Resolver, w.scratch, shippedFiles(c.Job, c.Uplink)); err != nil {
+		return nil, err
+	}
+	if w.setup.Runs, err = shuffle.NewStore(w.budget.kept, w.scratch.Dir); err != nil {
+		return nil, err
+	}
+	for number := range w.budget.slots + w.budget.spare {
+		w.slots = append(w.slots, task.NewSlot(&w.setup, number))
+	}
+	// Each attempt has goroutines that wait in system calls, and those must not hold up the ones with work to do.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4*len(w.slots)))
+	return w, nil
+}
+
+// Capacity is the worker's slots, the spare ones beyond those, and its memory budget.
+func (w *Worker) Capacity() (slots, spare int, memory int64) {
+	return w.budget.slots, w.budget.spare, w.budget.memory
+}
+
+// Sample returns a working folder and the environment in which scripts will start, for checks before any does.
+func (w *Worker) Sample() (*workdir.Folder, []string, error) {
+	folder, err := w.slots[0].Folder()
+	return folder, w.setup.Env, err
+}
+
+// Start begins an attempt in a free slot. Its report goes to the uplink.
+func (w *Worker) Start(assignment task.Assignment) {
+	ctx, cancel := context.WithCancel(context.Background())
+	slot := w.slots[assignment.Slot]
+	attempt := slot.NewAttempt(assignment)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	run := func() task.Report { return w.runMap(ctx, slot, attempt) }
+	if assignment.Attempt.Task.Phase == id.Reduce {
+		all, maps := w.joinLocked(), len(w.outputs)
+		run = func() task.Report {
+			slot.SetMemory(w.budget.perSlot(w.setup.Job.Reduces))
+			runs := shuffle.AppendPartition(nil, all.Runs, assignment.Attempt.Task.Number)
+			return attempt.Reduce(ctx, task.Sorted{Runs: runs, Disordered: all.Disordered}, maps)
+		}
+	}
+	w.running[assignment.Slot] = running{attempt, cancel}
+	w.busy.Go(func() {
+		defer cancel()
+		report := run()
+		w.mu.Lock()
+		delete(w.running, assignment.Slot)
+		w.mu.Unlock()
+		w.uplink.Report(report)
+	})
+}
+
+func (w *Worker) runMap(ctx context.Context, slot *task.Slot, attempt *task.Attempt) task.Report {
+	slot.SetMemory(w.budget.perSlot(math.MaxInt))
+	report, sorted := attempt.Map(ctx)
+	if report.State == event.Succeeded && w.setup.Job.Reduces > 0 {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.outputs[attempt.Split.Rank] = sorted
+	}
+	return report
+}
+
+// joinLocked returns all the maps' runs in input order. The first call also frees the memory that the maps sorted in.
+func (w *Worker) joinLocked() task.Sorted {
+	if w.joined == nil {
+		w.joined = &task.Sorted{}
+		for _, rank := range slices.Sorted(maps.Keys(w.outputs)) {
+			w.joined.Runs = append(w.joined.Runs, w.outputs[rank].Runs...)
+			w.joined.Disordered = w.joined.Disordered || w.outputs[rank].Disordered
+		}
+		for _, slot := range w.slots {
+			slot.SetMemory(0)
+		}
+	}
+	return *w.joined
+}
+
+// Kill ends the attempt in a slot, which still sends its report.
+func (w *Worker) Kill(slot int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if r, ok := w.running[slot]; ok {
+		r.cancel()
+	}
+}
+
+// Running tells how far the running attempts have got.
+func (w *Worker) Running() []task.Status {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	statuses := make([]task.Status, 0, len(w.running))
+	for _, r := range w.running {
+		statuses = append(statuses, r.attempt.Status())
+	}
+	return statuses
+}
+
+// Close waits for the running attempts, and frees the worker's memory and scratch space.
+func (w *Worker) Close() {
+	w.busy.Wait()
+	for _, slot := range w.slots {
+		slot.SetMemory(0)
+	}
+	if w.setup.Runs != nil {
+		w.setup.Runs.Close()
+	}
+	if err := w.scratch.Remove(); err != nil {
+		w.uplink.Notify(event.Notice{Time: time.Now(), Warning: true, Text: "the scratch folder is left for the next job to remove: " + err.Error()})
+	}
+}
