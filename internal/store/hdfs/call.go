@@ -79,7 +79,7 @@ func (s *Store) try(ctx context.Context, fn func(*session) error) (*session, err
 	address, _ := held.nameNode.Load().(string)
 	at := int32(slices.Index(s.client.Addresses, address))
 	if err != nil && transient(err) {
-		s.first.CompareAndSwap(at, (at+1)%int32(len(s.client.Addresses)))
+		s.first.Store((at + 1) % int32(len(s.client.Addresses)))
 		held.close()
 		return nil, err
 	}

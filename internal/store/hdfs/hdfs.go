@@ -102,11 +102,10 @@ func identity(status fs.FileInfo) uint64 { return status.Sys().(*gohdfs.FileStat
 
 // refuseErasureCoding guards every read and write. The library would treat the cells of a stripe as whole blocks.
 func refuseErasureCoding(status fs.FileInfo) error {
-	policy := status.Sys().(*gohdfs.FileStatus).GetEcPolicy()
-	if policy == nil {
+	if status.Sys().(*gohdfs.FileStatus).GetEcPolicy() == nil {
 		return nil
 	}
-	return problem.New(problem.Failure, "erasure coding (%s): %w", policy.GetName(), errors.ErrUnsupported).
+	return problem.New(problem.Failure, "kozo can neither read nor write with erasure coding: %w", errors.ErrUnsupported).
 		WithFix("Use a replicated folder. With Hadoop's own commands, hdfs ec -setPolicy -replicate -path FOLDER " +
 			"makes one, and hdfs dfs -cp copies files into it.")
 }

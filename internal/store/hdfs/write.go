@@ -114,17 +114,18 @@ func (w *writer) Close() error {
 	return nil
 }
 
-// complete waits until the NameNode has heard of the last block from a DataNode, which is often a moment after us.
+// complete waits until the NameNode has heard of the last block from a DataNode, which is often a moment after us,
+// and for a NameNode that has gone away.
 func (w *writer) complete() error {
 	if w.syncEvery > 0 {
 		if err := w.stream.Sync(); err != nil {
 			return err
 		}
 	}
-	deadline := time.Now().Add(w.store.dataTimeout)
+	deadline := time.Now().Add(w.store.retryTime)
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := w.stream.Close()
-		if !errors.Is(err, gohdfs.ErrReplicating) || time.Now().After(deadline) {
+		if err == nil || !transient(err) || gohdfs.IsErrWritePipelineFailed(err) || time.Now().After(deadline) {
 			return err
 		}
 		if err := remote.Sleep(w.ctx, pause); err != nil {

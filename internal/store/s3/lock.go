@@ -22,8 +22,7 @@ import (
 type lock struct {
 	store *Store
 	object
-	mu   sync.Mutex
-	etag *string
+	renewal sync.Mutex
 }
 
 // locked runs fn with the lock on a path at which nothing is, or fails with fs.ErrExist. If the lock is lost, fn's
@@ -57,12 +56,9 @@ func (s *Store) locked(ctx context.Context, name string, fn func(context.Context
 }
 
 func (l *lock) write(ctx context.Context, when condition) error {
-	etag, err := l.store.put(ctx, l.object, []byte(rand.Text()), when)
+	err := l.store.put(ctx, l.object, []byte(rand.Text()), when)
 	if hasStatus(err, http.StatusNotFound) && when.ifMatch != nil {
 		return fs.ErrExist // the version is gone, as if it had been replaced
-	}
-	if err == nil {
-		l.etag = etag
 	}
 	return err
 }
@@ -93,10 +89,14 @@ func (l *lock) acquire(ctx context.Context) error {
 
 // renew fails unless the lock is still held.
 func (l *lock) renew(ctx context.Context) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	err := l.write(ctx, condition{ifMatch: l.etag})
-	if errors.Is(err, fs.ErrExist) {
+	l.renewal.Lock()
+	defer l.renewal.Unlock()
+	// Some servers let If-Match pass when there is no object at all.
+	etag, err := l.store.written(ctx, l.object)
+	if etag != nil {
+		err = l.write(ctx, condition{ifMatch: etag})
+	}
+	if etag == nil && err == nil || errors.Is(err, fs.ErrExist) {
 		return refusal{"another client has taken over the path", fs.ErrExist}
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"io/fs"
 	"maps"
 	"net/http"
@@ -55,33 +56,30 @@ func (s *Store) written(ctx context.Context, o object) (*string, error) {
 	return found.ETag, nil
 }
 
-// settle judges a write that failed with err, and returns the ETag if it took effect after all.
-func (s *Store) settle(ctx context.Context, o object, err error) (*string, error) {
+// settle judges a write that ended with err, and returns nil if it took effect after all.
+func (s *Store) settle(ctx context.Context, o object, err error) error {
 	refused := hasStatus(err, http.StatusPreconditionFailed)
 	if !refused && codeOf(err) != "NoSuchUpload" {
-		return nil, err
+		return err
 	}
 	etag, headErr := s.written(ctx, o)
 	switch {
 	case etag != nil || headErr != nil:
-		return etag, headErr
+		return headErr
 	case refused:
-		return nil, fs.ErrExist
+		return fs.ErrExist
 	}
-	return nil, err
+	return err
 }
 
-// put writes a whole object and returns its ETag.
-func (s *Store) put(ctx context.Context, o object, data []byte, when condition) (*string, error) {
-	reply, err := s.client.PutObject(ctx, &s3.PutObjectInput{
+// put writes a whole object.
+func (s *Store) put(ctx context.Context, o object, data []byte, when condition) error {
+	_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
 		Bucket: &s.bucket, Key: &o.key, Body: bytes.NewReader(data), Metadata: o.metadata(),
 		IfMatch: when.ifMatch, IfNoneMatch: when.ifNoneMatch,
 		ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl, StorageClass: s.storageClass,
 	})
-	if err != nil {
-		return s.settle(ctx, o, err)
-	}
-	return reply.ETag, nil
+	return s.settle(ctx, o, err)
 }
 
 // begin starts a multipart upload. It cannot be cancelled, or an upload could start whose id nobody knows.
@@ -94,17 +92,21 @@ func (s *Store) begin(ctx context.Context, o object) (id *string, err error) {
 	if o.like != nil {
 		input.ContentType, input.ContentEncoding = o.like.ContentType, o.like.ContentEncoding
 	}
-	lost := false
+	var lost, accepted bool
 	reply, err := s.client.CreateMultipartUpload(ctx, input, func(options *s3.Options) {
 		client := options.HTTPClient
 		options.HTTPClient = smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
 			response, err := client.Do(request)
-			lost = lost || err != nil
+			// A try that was accepted, and yet is not the last, had its reply cut short.
+			lost, accepted = lost || accepted || err != nil, err == nil && response.StatusCode == http.StatusOK
 			return response, err
 		})
 	})
 	if err != nil {
 		return nil, err
+	}
+	if reply.UploadId == nil {
+		return nil, errors.New("the server gave the upload no id")
 	}
 	if lost {
 		s.abortStrays(ctx, o.key, *reply.UploadId)
@@ -137,10 +139,7 @@ func (s *Store) complete(ctx context.Context, o object, id *string, parts []type
 		Bucket: &s.bucket, Key: &o.key, UploadId: id, IfNoneMatch: when.ifNoneMatch,
 		MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
 	})
-	if err != nil {
-		_, err = s.settle(ctx, o, err)
-	}
-	return err
+	return s.settle(ctx, o, err)
 }
 
 func (s *Store) abortUpload(ctx context.Context, key string, id *string) error {

@@ -16,8 +16,7 @@ type entry struct {
 func (s *Store) emptyEntry(key string) entry {
 	o := newObject(key)
 	return entry{o, func(ctx context.Context) error {
-		_, err := s.put(ctx, o, nil, ifAbsent())
-		return err
+		return s.put(ctx, o, nil, ifAbsent())
 	}}
 }
 

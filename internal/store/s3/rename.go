@@ -64,8 +64,7 @@ func (s *Store) copyOf(from, to string) entry {
 	target := newObject(to)
 	return entry{target, func(ctx context.Context) error {
 		if strings.HasSuffix(from, "/") {
-			_, err := s.put(ctx, target, nil, condition{})
-			return err
+			return s.put(ctx, target, nil, condition{})
 		}
 		original, err := s.head(ctx, from)
 		if original == nil {
@@ -83,10 +82,7 @@ func (s *Store) copyOf(from, to string) entry {
 			ContentType: original.ContentType, ContentEncoding: original.ContentEncoding,
 			ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl, StorageClass: s.storageClass,
 		})
-		if err != nil {
-			_, err = s.settle(ctx, target, err)
-		}
-		return err
+		return s.settle(ctx, target, err)
 	}}
 }
 

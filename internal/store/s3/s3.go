@@ -146,8 +146,7 @@ func (s *Store) Mkdir(ctx context.Context, dir string) error {
 
 // mark writes a folder's marker.
 func (s *Store) mark(ctx context.Context, dir string) error {
-	_, err := s.put(ctx, object{key: prefixOf(dir)}, nil, condition{})
-	return err
+	return s.put(ctx, object{key: prefixOf(dir)}, nil, condition{})
 }
 
 // Append implements store.Store.

@@ -132,8 +132,7 @@ func (u *upload) finish(mayStay bool) error {
 // publish makes a finished upload visible.
 func (u *upload) publish(ctx context.Context) error {
 	if u.count == 0 {
-		_, err := u.store.put(ctx, u.object, u.buffer, u.when)
-		return err
+		return u.store.put(ctx, u.object, u.buffer, u.when)
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()

@@ -1,0 +1,70 @@
+package hdfs
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"kozo/internal/conf"
+	"kozo/internal/testenv"
+)
+
+// realm points the process at the test KDC, with no ticket yet. It returns the settings of the nameservice "pair",
+// whose first NameNode is on standby, and a function that runs kinit.
+func realm(t *testing.T) (*conf.Conf, func(options ...string)) {
+	t.Helper()
+	dir := testenv.Need(t, "KOZO_TEST_KERBEROS", "a KDC and a Kerberised HDFS")
+	t.Setenv("KRB5_CONFIG", filepath.Join(dir, "krb5.conf"))
+	t.Setenv("KRB5CCNAME", "FILE:"+filepath.Join(t.TempDir(), "ticket"))
+	c := conf.New()
+	check(t, c.LoadFile(filepath.Join(dir, "conf/core-site.xml")))
+	check(t, c.LoadFile(filepath.Join(dir, "conf/hdfs-site.xml")))
+	return c, func(options ...string) {
+		t.Helper()
+		must(exec.Command("kinit", append(options, "-kt", filepath.Join(dir, "tester.keytab"), "tester")...).Output())(t)
+	}
+}
+
+func TestKerberosWithFailoverAndEncryption(t *testing.T) {
+	c, kinit := realm(t)
+	kinit()
+	c.Set("dfs.blocksize", "1m")
+	s := must(Open(t.Context(), "pair", c))(t)
+	dir, data := folder(t, s), noise(3<<20+1)
+	check(t, put(t.Context(), s, dir+"/f", data))
+	wantFile(t, s, dir+"/f", data)
+	if owner := must(s.Stat(t.Context(), dir+"/f"))(t).Owner; owner != "tester" || s.User() != "tester" {
+		t.Errorf("%s wrote a file that belongs to %s", s.User(), owner)
+	}
+}
+
+func TestKerberosMistakes(t *testing.T) {
+	c, kinit := realm(t)
+	ctx := t.Context()
+	_, err := Open(ctx, "pair", c)
+	wantProblem(t, err, "needs a Kerberos ticket", "kinit")
+
+	_, err = must(Open(ctx, c.Get("dfs.namenode.rpc-address.pair.b"), conf.New()))(t).Stat(ctx, "/")
+	wantProblem(t, err, "gave up", "If the cluster uses Kerberos")
+
+	kinit()
+	s := must(Open(ctx, "pair", c))(t)
+	s.tickets.expiry = time.Now().Add(-time.Second)
+	_, err = s.Stat(ctx, "/")
+	wantProblem(t, err, "expired", "kinit")
+	kinit()
+	must(s.Stat(ctx, "/"))(t)
+
+	c.Set("dfs.namenode.kerberos.principal", "nobody/_HOST@KOZO.TEST")
+	_, err = must(Open(ctx, "pair", c))(t).Stat(ctx, "/")
+	wantProblem(t, err, "KDC_ERR_S_PRINCIPAL_UNKNOWN", "dfs.namenode.kerberos.principal")
+
+	check(t, os.WriteFile(os.Getenv("KRB5CCNAME")[len("FILE:"):], nil, 0o600))
+	_, err = Open(ctx, "pair", c)
+	wantProblem(t, err, "no ticket cache", "kinit")
+	t.Setenv("KRB5CCNAME", "KEYRING:persistent:1")
+	_, err = Open(ctx, "pair", c)
+	wantProblem(t, err, "KEYRING", "KRB5CCNAME=FILE:")
+}

@@ -1,0 +1,125 @@
+package s3
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"kozo/internal/store/remote/faulty"
+)
+
+// firstTries spoils the first try of every request, which the SDK numbers in a header.
+func firstTries(spoil meddler) meddler {
+	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.Contains(r.Header.Get("Amz-Sdk-Request"), "attempt=1;") {
+			spoil(w, r, next)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	}
+}
+
+func TestJobOutlastsAFaultInEveryRequest(t *testing.T) {
+	for name, spoil := range map[string]meddler{
+		"slow down":    func(w http.ResponseWriter, r *http.Request, _ http.Handler) { refuse(w, r, 503, "SlowDown") },
+		"too many":     func(w http.ResponseWriter, r *http.Request, _ http.Handler) { refuse(w, r, 429, "Busy") },
+		"server error": func(w http.ResponseWriter, r *http.Request, _ http.Handler) { refuse(w, r, 500, "InternalError") },
+		"request lost": func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) },
+		"reply lost": func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
+			next.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		},
+		"reply cut": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			reply := httptest.NewRecorder()
+			next.ServeHTTP(reply, r)
+			maps.Copy(w.Header(), reply.Header())
+			w.WriteHeader(reply.Code)
+			_, _ = w.Write(reply.Body.Next(max(reply.Body.Len()/2, reply.Body.Len()-100)))
+			if r.Header.Get("Range") != "" && reply.Body.Len() < 100 {
+				_, _ = reply.Body.WriteTo(w) // a read that is taken up again is a first try too
+			}
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			direct, dir := plain(t)
+			s := through(t, firstTries(spoil))
+			check(t, must(build(t.Context(), s, dir+"/out", "job", mixedSizes()))(t).Commit(t.Context(), true))
+			check(t, s.Rename(t.Context(), dir+"/out", dir+"/moved"))
+			wantNames(t, direct, dir, "moved")
+			for name, data := range mixedSizes() {
+				wantFile(t, s, dir+"/moved/"+name, data)
+				wantUploads(t, direct, dir+"/out/"+name, 0)
+			}
+		})
+	}
+}
+
+func behindProxy(t *testing.T, definitions ...string) (*Store, *faulty.Proxy) {
+	t.Helper()
+	proxy := faulty.Start(t, strings.TrimPrefix(endpoint(t), "http://"))
+	return must(openReal(t, append(definitions, "fs.s3a.endpoint=http://"+proxy.Address)...))(t), proxy
+}
+
+func TestReadsOutlastConnectionsThatBreakOff(t *testing.T) {
+	for name, action := range map[string]faulty.Action{"cut": faulty.Cut, "silent": faulty.Swallow} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			direct, dir := plain(t)
+			data := noise(3 << 20)
+			check(t, put(t.Context(), direct, dir+"/f", data))
+			s, proxy := behindProxy(t, "fs.s3a.connection.timeout=300")
+			proxy.Set(func(p faulty.Piece) faulty.Action {
+				if p.Before < 400<<10 {
+					return faulty.Pass
+				}
+				return action
+			})
+			wantFile(t, s, dir+"/f", data)
+		})
+	}
+}
+
+func TestSilentServerIsAClearFailure(t *testing.T) {
+	t.Parallel()
+	direct, dir := plain(t)
+	check(t, put(t.Context(), direct, dir+"/f", noise(1<<20)))
+	s, proxy := behindProxy(t, "fs.s3a.connection.timeout=500ms", "fs.s3a.attempts.maximum=2")
+	f := must(s.Open(t.Context(), dir+"/f"))(t)
+	defer f.Close()
+	u := s.newUpload(t.Context(), dir+"/new")
+	must(u.Write(noise(minPartSize)))(t)
+	proxy.Set(faulty.Always(faulty.Swallow))
+
+	_, err := f.ReadAt(make([]byte, 1), firstRange)
+	wantProblem(t, err, "timeout", "")
+	wantProblem(t, u.Commit(t.Context()), "timeout", "")
+	proxy.Set(faulty.Always(faulty.Pass))
+	check(t, u.Abort(t.Context()))
+	wantUploads(t, direct, dir+"/new", 0)
+}
+
+func TestCancellingInterruptsAWait(t *testing.T) {
+	s, proxy := behindProxy(t, "fs.s3a.connection.timeout=24h")
+	ctx, cancel := context.WithCancel(t.Context())
+	proxy.Set(func(faulty.Piece) faulty.Action { cancel(); return faulty.Swallow })
+	if _, err := s.Open(ctx, "/f"); !errors.Is(err, context.Canceled) {
+		t.Errorf("Open gave %v", err)
+	}
+}
+
+func TestServerThatIgnoresRangesGivesNoWrongBytes(t *testing.T) {
+	data := noise(1 << 20)
+	s := through(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("Content-Length", "1048576")
+		_, _ = w.Write(data)
+	})
+	_, err := get(t.Context(), s, "/f")
+	wantProblem(t, err, "asked for the bytes from", "")
+}
