@@ -93,7 +93,7 @@ func (p pattern) holes(word uint64) (lineEnds, keyEnds uint64) {
 	return ((low ^ p.lineFeeds) + p.low7) | rest, ((low ^ p.separators) + p.low7) | rest
 }
 
-// anyBare reports whether a bare line ends in data.
+// anyBare reports whether a bare line ends in data. Inlined, it and bareEnds would lose their registers.
 //
 //go:noinline
 func (p pattern) anyBare(data *[checkStride]byte, borrow uint64) (found bool, borrowOut uint64) {
@@ -126,7 +126,8 @@ func (p pattern) bareEnds(data *[stride]byte, borrow uint64) (mask, borrowOut ui
 
 func (byWords) separated(lines []byte, separator byte) (size, count int) {
 	p, at := patternFor(separator), 0
-	for bare, borrow := false, uint64(1); at+checkStride <= len(lines); at += checkStride {
+	for borrow := uint64(1); at+checkStride <= len(lines); at += checkStride {
+		var bare bool
 		if bare, borrow = p.anyBare((*[checkStride]byte)(lines[at:]), borrow); bare {
 			break
 		}

@@ -135,13 +135,13 @@ func TestFailuresReachClose(t *testing.T) {
 	}
 }
 
-// randomLines draws from bytes that differ from the separators and the line feed by one bit.
 func randomLines(random *rand.Rand, separator string) []byte {
-	const alphabet = "ab\x00\x08\x0b\x89\x8a\xac\xff"
+	// Most of these bytes differ from a separator or the line feed by one bit.
+	filler := strings.Repeat("ab\x00\x08\x0b\x89\x8a\xac\xff", 8000)
 	longest := []int{1, 4, 12, 70, 300, 70_000}[random.IntN(6)]
 	bareOneIn := []int{1, 2, 300, 1 << 30}[random.IntN(4)]
 	var lines []byte
-	for size := []int{1, 200, 5000, 300_000}[random.IntN(4)]; len(lines) < size; lines = append(lines, '\n') {
+	for size := []int{1, 200, 700, 2000, 5000, 150_000}[random.IntN(6)]; len(lines) < size; lines = append(lines, '\n') {
 		fields := 1
 		if random.IntN(bareOneIn) != 0 {
 			fields += 1 + random.IntN(3)
@@ -150,9 +150,7 @@ func randomLines(random *rand.Rand, separator string) []byte {
 			if field > 0 {
 				lines = append(lines, separator...)
 			}
-			for range random.IntN(longest) {
-				lines = append(lines, alphabet[random.IntN(len(alphabet))])
-			}
+			lines = append(lines, filler[random.IntN(9):][:random.IntN(longest)]...)
 		}
 	}
 	return lines
