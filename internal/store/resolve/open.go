@@ -11,11 +11,16 @@ import (
 	"syscall"
 	"time"
 
+	"kozo/internal/conf"
 	"kozo/internal/home"
 	"kozo/internal/problem"
 	"kozo/internal/store"
+	"kozo/internal/store/hdfs"
 	"kozo/internal/store/local"
+	"kozo/internal/store/s3"
 )
+
+const nameNodePort = "8020"
 
 func isS3(scheme string) bool { return scheme == "s3" || scheme == "s3a" || scheme == "s3n" }
 
@@ -46,9 +51,43 @@ func (r *Resolver) openLocked(ctx context.Context, scheme, authority string) (st
 			WithFix("Write three slashes and an absolute path, as in file://%s", filepath.Join(r.dir, authority))
 	case scheme == "hdfs" && r.configured == "" && (authority == "" || r.standsIn(ctx, authority)):
 		return r.openEmbeddedLocked()
+	case scheme == "hdfs":
+		return r.openHDFSLocked(ctx, authority)
+	case isS3(scheme):
+		bucket, err := r.shareLocked("s3 "+authority, func() (store.Store, error) { return s3.Open(ctx, authority, r.conf) })
+		return store.Location{Store: bucket, Root: scheme + "://" + authority}, err
 	}
 	return store.Location{}, problem.New(problem.Launch, "No FileSystem for scheme %q", scheme).
 		WithFix("kozo reads file://, hdfs:// and s3:// paths")
+}
+
+// shareLocked gives every spelling of a store's name the same store, so that a file can be renamed between them.
+func (r *Resolver) shareLocked(key string, open func() (store.Store, error)) (store.Store, error) {
+	if s, ok := r.stores[key]; ok {
+		return s, nil
+	}
+	s, err := open()
+	if err != nil {
+		return nil, err
+	}
+	r.stores[key] = s
+	return s, nil
+}
+
+func (r *Resolver) openHDFSLocked(ctx context.Context, authority string) (store.Location, error) {
+	if authority == "" {
+		scheme, configured, _ := store.SplitURI(r.configured)
+		if !strings.EqualFold(scheme, "hdfs") {
+			return store.Location{}, problem.New(problem.Launch, "Incomplete HDFS URI, no host: hdfs:///, and %s is %s", defaultFS, conf.MaskText(r.configured)).
+				WithFix("Write hdfs://host:port/path, or leave %s unset to use kozo's embedded store", defaultFS)
+		}
+		if authority = configured; authority == "" {
+			return r.openEmbeddedLocked()
+		}
+	}
+	key := "hdfs " + strings.TrimSuffix(strings.ToLower(authority), ":"+nameNodePort)
+	cluster, err := r.shareLocked(key, func() (store.Store, error) { return hdfs.Open(ctx, authority, r.conf) })
+	return store.Location{Store: cluster, Root: "hdfs://" + authority}, err
 }
 
 // standsIn reports whether authority is localhost with nothing listening.
@@ -59,7 +98,7 @@ func (r *Resolver) standsIn(ctx context.Context, authority string) bool {
 	}
 	dialer := net.Dialer{Timeout: 2 * time.Second}
 	for _, loopback := range []string{"127.0.0.1", "::1"} {
-		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(loopback, cmp.Or(port, "8020")))
+		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(loopback, cmp.Or(port, nameNodePort)))
 		if err == nil {
 			_ = conn.Close()
 			return false
@@ -76,23 +115,14 @@ func (r *Resolver) standsIn(ctx context.Context, authority string) bool {
 }
 
 func (r *Resolver) openEmbeddedLocked() (store.Location, error) {
-	if r.embedded == nil {
-		dir, err := EmbeddedDir()
+	embedded, err := r.shareLocked("embedded", func() (store.Store, error) {
+		dir, err := home.Dir()
 		if err != nil {
-			return store.Location{}, err
+			return nil, err
 		}
-		if r.embedded, err = local.Embedded(dir); err != nil {
-			return store.Location{}, err
-		}
-		r.closers = append(r.closers, r.embedded)
-	}
-	return store.Location{Store: r.embedded, Root: local.EmbeddedRoot}, nil
-}
-
-// EmbeddedDir returns the folder that holds the embedded store's files.
-func EmbeddedDir() (string, error) {
-	dir, err := home.Dir()
-	return filepath.Join(dir, "store"), err
+		return local.Embedded(filepath.Join(dir, "store"))
+	})
+	return store.Location{Store: embedded, Root: local.EmbeddedRoot}, err
 }
 
 // IsEmbedded reports whether loc is on the embedded store.

@@ -31,11 +31,10 @@ type Resolver struct {
 	configured, bare string
 	disk             *local.Store
 
-	mu       sync.Mutex
-	embedded *local.Store
+	mu sync.Mutex
 	// roots holds the root folder of each store by the scheme and authority that named it.
-	roots   map[string]store.Location
-	closers []io.Closer
+	roots  map[string]store.Location
+	stores map[string]store.Store
 }
 
 // Native returns the resolver of kozo's own commands. A bare path is a local file, relative to dir, unless the
@@ -51,7 +50,7 @@ func Native(c *conf.Conf, dir string) *Resolver {
 // Hadoop returns the resolver of the Hadoop face. A bare path is on fs.defaultFS, or on the embedded store if that
 // is not set. A relative path starts at dir on the local disk, and at the user's home folder elsewhere.
 func Hadoop(c *conf.Conf, dir string) *Resolver {
-	r := &Resolver{conf: c, dir: dir, bare: "hdfs:///", disk: local.New(), roots: map[string]store.Location{}}
+	r := &Resolver{conf: c, dir: dir, bare: "hdfs:///", disk: local.New(), roots: map[string]store.Location{}, stores: map[string]store.Store{}}
 	if name := strings.TrimSpace(c.Get(defaultFS)); name != "" {
 		r.configured = conf.FileSystemURI(name)
 		r.bare = r.configured
@@ -134,9 +133,12 @@ func (r *Resolver) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var err error
-	for _, closer := range r.closers {
-		err = errors.Join(err, closer.Close())
+	for _, s := range r.stores {
+		if closer, ok := s.(io.Closer); ok {
+			err = errors.Join(err, closer.Close())
+		}
 	}
-	r.closers = nil
+	clear(r.stores)
+	clear(r.roots)
 	return err
 }
