@@ -100,7 +100,7 @@ func TestInputFollowsItsSeed(t *testing.T) {
 }
 
 func TestGoals(t *testing.T) {
-	took := func(seconds time.Duration) result { return result{wall: seconds * time.Second, runs: 1} }
+	took := func(seconds int) result { return result{wall: time.Duration(seconds) * time.Second, runs: 1} }
 	all := results{
 		"random":   {"kozo": took(1), "sort": took(20), "duckdb": took(18), "polars": {wall: 1, err: io.EOF}},
 		"urls":     {"kozo": took(2), "clickhouse": took(1)},
