@@ -60,6 +60,14 @@ func entryPath(entry home.Entry, suffix string) string {
 // Load reads all that there is of a job in the data directory. Its state is never Unfinished.
 func Load(entry home.Entry) *Job {
 	running := entry.Running()
+	job := load(entry, running)
+	if running && job.State.Ended() { // It may have ended between the reading of one file and the next.
+		return load(entry, false)
+	}
+	return job
+}
+
+func load(entry home.Entry, running bool) *Job {
 	path := entryPath(entry, jhistSuffix)
 	var job *Job
 	if jobs, err := ReadFile(path); err == nil {
@@ -76,7 +84,7 @@ func Load(entry home.Entry) *Job {
 		progress = &job.Run.Progress
 	}
 	progress.settle(running)
-	job.State = progress.State
+	job.State, job.LogsDir = progress.State, entry.LogsDir()
 	if running {
 		job.Stops = nil // The files are still being written.
 	}

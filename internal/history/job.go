@@ -14,8 +14,10 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
+	"kozo/internal/event"
 	"kozo/internal/id"
 )
 
@@ -108,6 +110,8 @@ type Job struct {
 	Format Format
 	// Path is the file that was read, if it was a file.
 	Path string
+	// LogsDir holds the attempts' logs. It is empty for a job that is not in the data directory.
+	LogsDir string
 	// Stops has an entry for each of the job's files that could not be read to its end.
 	Stops []Stop
 }
@@ -273,4 +277,37 @@ func (j *Job) Summary() Summary {
 		progress.Map, progress.Reduce = 1, 1
 	}
 	return Summary{Identity{ID: j.ID, Name: j.Name, User: j.User, Submit: j.Submit}, progress}
+}
+
+// StateOf is an attempt's state. One with no end is Running or Died if its job is.
+func (j *Job) StateOf(attempt *Attempt) State {
+	if attempt.State == Unfinished && !j.State.Ended() {
+		return j.State
+	}
+	return attempt.State
+}
+
+// Failure says why the job did not succeed. It is nil if the job did, or still may, or if nothing says.
+func (j *Job) Failure() *event.Failure {
+	switch {
+	case j.State == Died:
+		return &event.Failure{
+			Summary: "the job's process ended without finishing the job",
+			Cause:   "it got SIGKILL, perhaps for lack of memory, or the machine went down",
+			Fix:     "run the job again",
+		}
+	case j.State == Succeeded || !j.State.Ended():
+		return nil
+	case j.Run != nil && j.Run.Failure != nil:
+		return j.Run.Failure
+	case j.Error != "":
+		return &event.Failure{Summary: strings.TrimSpace(j.Error)}
+	}
+	// In older versions a job's end gives no reason.
+	for attempt := range j.Attempts(Map, Reduce, Setup, Cleanup) {
+		if j.State == Failed && attempt.State == Failed && attempt.Task.State == Failed {
+			return &event.Failure{Summary: "a task failed", Attempt: attempt.ID, Cause: strings.TrimSpace(attempt.Error)}
+		}
+	}
+	return nil
 }

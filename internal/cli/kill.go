@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"kozo/internal/history"
+	"kozo/internal/home"
+	"kozo/internal/printable"
+	"kozo/internal/problem"
+)
+
+func killCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "kill JOB",
+		Short: "End a running job, and wait until it has cleaned up",
+		Long:  "JOB is a job id or an application id. The exit status is 0 only if this command ended the job.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == "" { // An unset shell variable must not mean the latest job.
+				return problem.New(problem.Usage, "the job id is empty").WithFix("`kozo jobs` lists the ids")
+			}
+			entry, err := home.Find(args[0])
+			if err != nil {
+				return err
+			}
+			job, killed, err := history.Kill(cmd.Context(), entry)
+			if err != nil {
+				return err
+			}
+			out := printable.NewWriter(cmd.OutOrStdout())
+			if asJSON {
+				err = printJSON(out, job)
+			} else if killed {
+				fmt.Fprintf(out, "Killed %s\n", job.ID)
+				err = out.Flush()
+			}
+			if err == nil && !killed {
+				err = fmt.Errorf("%s had already ended: %s", job.ID, job.State)
+			}
+			return err
+		},
+	}
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}

@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kozo/internal/event"
+	"kozo/internal/history"
+	"kozo/internal/printable"
+	"kozo/internal/show"
+)
+
+func statusCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "status [JOB]",
+		Short: "Show a job's progress, workers, failure and counters",
+		Long: `JOB is a job id, a job's output folder, a history file of any Hadoop version, or a folder of them.
+Left out, it is the latest job.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			jobs, findErr := history.Find(strings.Join(args, ""))
+			out := printable.NewWriter(cmd.OutOrStdout())
+			for i, job := range jobs {
+				if asJSON {
+					if err := printJSON(out, newStatusJSON(job)); err != nil {
+						return err
+					}
+					continue
+				}
+				if i > 0 {
+					fmt.Fprintln(out)
+				}
+				printStatus(out, job)
+			}
+			return errors.Join(findErr, out.Flush())
+		},
+	}
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+type statusJSON struct {
+	history.Summary
+	Attempts map[history.Kind]history.Tally `json:"attempts"`
+	Hosts    []string                       `json:"hosts"`
+	Workers  []history.Worker               `json:"workers"`
+	Running  []attemptJSON                  `json:"running"`
+	Failure  *event.Failure                 `json:"failure"`
+	Notices  []history.Notice               `json:"notices"`
+	Counters history.CounterMap             `json:"counters"`
+	History  string                         `json:"history"`
+	Stops    []history.Stop                 `json:"stops"`
+}
+
+type attemptJSON struct {
+	ID     string         `json:"id"`
+	State  history.State  `json:"state"`
+	Start  history.Millis `json:"start_ms,omitempty"`
+	Finish history.Millis `json:"finish_ms,omitempty"`
+	Host   string         `json:"host,omitempty"`
+	*history.AttemptFacts
+}
+
+func newAttemptJSON(job *history.Job, a *history.Attempt) attemptJSON {
+	return attemptJSON{a.ID, job.StateOf(a), a.Start, a.Finish, a.Host, a.Facts}
+}
+
+// newStatusJSON gives empty lists rather than nulls, so that a reader can loop over any of them.
+func newStatusJSON(job *history.Job) statusJSON {
+	status := statusJSON{
+		Summary:  job.Summary(),
+		Attempts: map[history.Kind]history.Tally{history.Map: job.Tally(history.Map), history.Reduce: job.Tally(history.Reduce)},
+		Hosts:    append([]string{}, job.Hosts()...),
+		Workers:  []history.Worker{}, Running: []attemptJSON{}, Notices: []history.Notice{},
+		Failure: job.Failure(), Counters: history.NewCounterMap(job.Totals().Set()),
+		History: job.Path, Stops: append([]history.Stop{}, job.Stops...),
+	}
+	if job.Run != nil {
+		status.Workers, status.Notices = append(status.Workers, job.Run.Workers...), append(status.Notices, job.Run.Notices...)
+	}
+	for _, attempt := range runningAttempts(job) {
+		status.Running = append(status.Running, newAttemptJSON(job, attempt))
+	}
+	return status
+}
+
+func runningAttempts(job *history.Job) []*history.Attempt {
+	var running []*history.Attempt
+	for attempt := range job.Attempts(history.Map, history.Reduce) {
+		if job.StateOf(attempt) == history.Running {
+			running = append(running, attempt)
+		}
+	}
+	return running
+}
+
+func printStatus(w io.Writer, job *history.Job) {
+	summary := job.Summary()
+	fmt.Fprintf(w, "%s  %s\n", printable.Line(string(job.ID)), job.State)
+	row := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(w, "  %-9s%s\n", label+":", printable.Line(value))
+		}
+	}
+	row("name", job.Name)
+	row("user", job.User)
+	row("output", summary.Output)
+	if job.Run != nil && job.Launch > 0 {
+		row("input", show.Count(int64(job.Run.Plan.Files), "file")+", "+show.Bytes(job.Run.Plan.InputBytes))
+	}
+	if job.Submit > 0 {
+		row("started", job.Submit.Time().Format(time.DateTime))
+	}
+	if elapsed := summary.Elapsed(time.Now()); elapsed > 0 {
+		row("time", show.Duration(elapsed))
+	}
+	if job.Launch > 0 {
+		row("maps", describePhase(summary.MapsDone, summary.Maps, summary.Map, job.Tally(history.Map)))
+		row("reduces", describePhase(summary.ReducesDone, summary.Reduces, summary.Reduce, job.Tally(history.Reduce)))
+	}
+	row("status", summary.Status)
+	row("history", job.Path)
+	for _, stop := range job.Stops {
+		row("warning", stop.String())
+	}
+	printWorkers(w, job)
+	printRunning(w, job)
+	if failure := job.Failure(); failure != nil {
+		fmt.Fprintf(w, "\n%s\n", failure.Text())
+	}
+	printNotices(w, job, "\n")
+	printCounterTable(w, job.Totals())
+}
+
+func describePhase(done, total int, share float64, attempts history.Tally) string {
+	if total == 0 {
+		return "none"
+	}
+	text := fmt.Sprintf("%d of %d done (%d%%)", done, total, int(100*share))
+	if attempts.Failed+attempts.Killed > 0 {
+		text += fmt.Sprintf("; attempts: %d failed, %d killed", attempts.Failed, attempts.Killed)
+	}
+	return text
+}
+
+func printWorkers(w io.Writer, job *history.Job) {
+	if job.Run == nil || len(job.Run.Workers) == 0 {
+		return
+	}
+	attempts := map[string]int{}
+	for attempt := range job.Attempts(history.Map, history.Reduce) {
+		if attempt.Facts != nil {
+			attempts[attempt.Facts.Worker]++
+		}
+	}
+	table := newTable(w)
+	fmt.Fprintln(table, "\nWORKER\tHOST\tSLOTS\tMEMORY\tATTEMPTS")
+	for _, worker := range job.Run.Workers {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%d\n",
+			printable.Line(worker.Name), printable.Line(worker.Host), worker.Slots, show.Bytes(worker.Memory), attempts[worker.Name])
+	}
+	_ = table.Flush() // w keeps the error.
+}
+
+func printRunning(w io.Writer, job *history.Job) {
+	table := newTable(w)
+	for i, attempt := range runningAttempts(job) {
+		if i == 0 {
+			fmt.Fprintln(table, "\nRUNNING\tTIME\tHOST\tINPUT")
+		}
+		input := ""
+		if attempt.Facts != nil {
+			input = attempt.Facts.Input
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", attempt.ID, show.Duration(max(0, time.Since(attempt.Start.Time()))),
+			printable.Line(attempt.Host), printable.Line(input))
+	}
+	_ = table.Flush() // w keeps the error.
+}
+
+// printNotices prints lead before the notices, if there are any.
+func printNotices(w io.Writer, job *history.Job, lead string) {
+	if job.Run == nil || len(job.Run.Notices) == 0 {
+		return
+	}
+	fmt.Fprint(w, lead)
+	for _, notice := range job.Run.Notices {
+		label := "note"
+		if notice.Warning {
+			label = "warning"
+		}
+		fmt.Fprintf(w, "%s: %s\n", label, notice.Text)
+	}
+	if job.Run.NoticesDropped > 0 {
+		fmt.Fprintf(w, "%d more notices were not kept\n", job.Run.NoticesDropped)
+	}
+}
+
+func printCounterTable(w io.Writer, counters history.Counters) {
+	table := newTable(w)
+	for _, group := range counters.Groups() {
+		fmt.Fprintf(table, "\n%s\n", printable.Line(strings.TrimSpace(group.Label)))
+		for _, count := range group.Counters {
+			fmt.Fprintf(table, "  %s\t%s\n", printable.Line(strings.TrimSpace(count.Label)), show.Number(count.Value))
+		}
+	}
+	_ = table.Flush() // w keeps the error.
+}
