@@ -11,43 +11,6 @@ import (
 	"unicode/utf8"
 )
 
-// Double is Java's Double.toString.
-func Double(f float64) string { return string(AppendDouble(nil, f)) }
-
-// Float is Java's Float.toString.
-func Float(f float32) string { return string(appendFloat(nil, float64(f), 32)) }
-
-// AppendDouble appends Double(f) to dst.
-func AppendDouble(dst []byte, f float64) []byte { return appendFloat(dst, f, 64) }
-
-// appendFloat prints the shortest digits that read back as f, as Java's specification asks.
-func appendFloat(dst []byte, f float64, bits int) []byte {
-	switch size := math.Abs(f); {
-	case math.IsNaN(f):
-		return append(dst, "NaN"...)
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case size == 0 || size >= 1e-3 && size < 1e7:
-		if f == math.Trunc(f) {
-			return strconv.AppendFloat(dst, f, 'f', 1, bits)
-		}
-		return strconv.AppendFloat(dst, f, 'f', -1, bits)
-	}
-	var buffer [32]byte
-	text := strconv.AppendFloat(buffer[:0], f, 'E', -1, bits)
-	if bytes.IndexByte(text, '.') < 0 {
-		text = strconv.AppendFloat(buffer[:0], f, 'E', 1, bits)
-	}
-	sign := bytes.IndexByte(text, 'E') + 1
-	dst = append(dst, text[:sign]...)
-	if text[sign] == '-' {
-		dst = append(dst, '-')
-	}
-	return append(dst, bytes.TrimLeft(text[sign+1:], "0")...)
-}
-
 // ParseDouble is Java's Double.parseDouble.
 func ParseDouble(text []byte) (float64, bool) {
 	text = bytes.TrimFunc(text, isSpace)
