@@ -88,7 +88,7 @@ func TestKilledJobIsSweptAndLiveJobIsNot(t *testing.T) {
 }
 
 func BenchmarkStaging(b *testing.B) {
-	for _, parts := range []int{1, 10_000} {
+	for _, parts := range []int{1, 1000} {
 		b.Run(strconv.Itoa(parts), func(b *testing.B) {
 			for b.Loop() {
 				check(b, startJob(b, b.TempDir()+"/out", "job", parts).Commit(b.Context(), true))

@@ -4,12 +4,14 @@
 //	parent/.out.kozo-TAG/output/    the kept files; Commit adds _SUCCESS and renames it to parent/out
 //
 // A crash before that rename leaves only the hidden folder. After it, the output is whole.
+//
+// Making and removing a folder can cost more than all the rest of a small task, so folders are renamed instead: the
+// first draft that is kept becomes output/, and a later one, once emptied, serves the next attempt.
 package staging
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -42,15 +44,53 @@ type staging struct {
 	output  string
 	// clash is held while two drafts' files of the same name are sorted out.
 	clash sync.Mutex
+
+	mu        sync.Mutex
+	hasOutput bool
+	// spare holds the paths of emptied drafts.
+	spare []string
 }
 
 // New stages in a hidden folder that the caller has made. If it fails, it releases the backend.
 func New(ctx context.Context, hidden store.Location, backend Backend) (store.Staging, error) {
 	s := &staging{backend: backend, hidden: hidden, output: hidden.Join("output").Path}
-	if err := hidden.Store.Mkdir(ctx, s.output); err != nil {
+	if err := ctx.Err(); err != nil {
 		return nil, errors.Join(err, s.Abort(ctx))
 	}
 	return s, nil
+}
+
+// makeOutput makes the output folder if there is none yet, and then reports whether it made it out of d, which may
+// be nil.
+func (s *staging) makeOutput(ctx context.Context, d *draft) (usedDraft bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.hasOutput {
+		return false, nil
+	}
+	if usedDraft = d != nil && d.made; usedDraft {
+		err = s.hidden.Store.Rename(ctx, d.dir.Path, s.output)
+	} else {
+		err = s.hidden.Store.Mkdir(ctx, s.output)
+	}
+	s.hasOutput = err == nil
+	return usedDraft, err
+}
+
+func (s *staging) addSpare(dir string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spare = append(s.spare, dir)
+}
+
+func (s *staging) takeSpare() (dir string, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.spare) == 0 {
+		return "", false
+	}
+	dir, s.spare = s.spare[0], s.spare[1:]
+	return dir, true
 }
 
 func (s *staging) Draft(attempt string) store.Draft {
@@ -58,6 +98,9 @@ func (s *staging) Draft(attempt string) store.Draft {
 }
 
 func (s *staging) Commit(ctx context.Context, marked bool) error {
+	if _, err := s.makeOutput(ctx, nil); err != nil {
+		return err
+	}
 	if marked {
 		marker, err := s.backend.Create(ctx, path.Join(s.output, "_SUCCESS"))
 		if err != nil {
@@ -84,7 +127,10 @@ func (s *staging) merge(ctx context.Context, entry store.Info, from, to string) 
 	files := s.hidden.Store
 	old, err := files.Stat(ctx, to)
 	if err == nil && old.IsDir() && entry.IsDir() && !old.Link && !entry.Link {
-		return s.move(ctx, from, to, s.merge)
+		if err := s.move(ctx, from, to, s.merge); err != nil {
+			return err
+		}
+		return files.RemoveAll(ctx, from)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -118,54 +164,4 @@ func (s *staging) move(ctx context.Context, from, to string, onClash func(contex
 		}
 	}
 	return nil
-}
-
-type draft struct {
-	staging *staging
-	dir     store.Location
-	made    bool
-}
-
-func (d *draft) URI() string { return d.dir.String() }
-
-func (d *draft) Prepare(ctx context.Context) error {
-	if d.made {
-		return nil
-	}
-	err := d.dir.Store.Mkdir(ctx, d.dir.Path)
-	d.made = err == nil
-	return err
-}
-
-func (d *draft) Create(ctx context.Context, name string) (io.WriteCloser, error) {
-	if !fs.ValidPath(name) || name == "." {
-		return nil, fmt.Errorf("%q cannot name a file in the output folder", name)
-	}
-	if err := d.Prepare(ctx); err != nil {
-		return nil, err
-	}
-	file := d.dir.Join(name)
-	if strings.Contains(name, "/") {
-		if err := file.Store.Mkdir(ctx, file.Parent().Path); err != nil {
-			return nil, err
-		}
-	}
-	return d.staging.backend.Create(ctx, file.Path)
-}
-
-func (d *draft) Keep(ctx context.Context) error {
-	if !d.made {
-		// A script may have made the folder itself.
-		if _, err := d.dir.Store.Stat(ctx, d.dir.Path); errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-	}
-	if err := d.staging.move(ctx, d.dir.Path, d.staging.output, d.staging.lockAndMerge); err != nil {
-		return err
-	}
-	return d.Discard(ctx)
-}
-
-func (d *draft) Discard(ctx context.Context) error {
-	return d.dir.Store.RemoveAll(context.WithoutCancel(ctx), d.dir.Path)
 }
