@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net"
 	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -110,7 +111,7 @@ func refuseErasureCoding(status fs.FileInfo) error {
 			"makes one, and hdfs dfs -cp copies files into it.")
 }
 
-// List implements store.Store. The NameNode sorts the entries, and the library asks for page after page.
+// List implements store.Store. The library asks for page after page.
 func (s *Store) List(ctx context.Context, dir string) ([]store.Info, error) {
 	var entries []fs.FileInfo
 	err := s.call(ctx, func(c *session) error {
@@ -131,6 +132,8 @@ func (s *Store) List(ctx context.Context, dir string) ([]store.Info, error) {
 	for i, entry := range entries {
 		infos[i] = describe(entry)
 	}
+	// The NameNode's order is that of signed bytes.
+	slices.SortFunc(infos, func(a, b store.Info) int { return strings.Compare(a.Name, b.Name) })
 	return infos, nil
 }
 

@@ -21,6 +21,7 @@ import (
 	"kozo/internal/conf"
 	"kozo/internal/problem"
 	"kozo/internal/store"
+	"kozo/internal/store/storetest"
 	"kozo/internal/testenv"
 )
 
@@ -114,6 +115,11 @@ func wantProblem(t *testing.T, err error, cause, fix string) {
 	if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(problem.FixOf(err), fix) {
 		t.Fatalf("got %v with the fix %q, want %q and %q", err, problem.FixOf(err), cause, fix)
 	}
+}
+
+func TestStore(t *testing.T) {
+	s, dir := plain(t, "dfs.blocksize=1m")
+	storetest.Run(t, s, dir, 3<<20+1)
 }
 
 func TestReadsAnywhereAcrossBlocks(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kozo/internal/conf"
+	"kozo/internal/store/storetest"
 	"kozo/internal/testenv"
 )
 
@@ -32,9 +33,9 @@ func TestKerberosWithFailoverAndEncryption(t *testing.T) {
 	kinit()
 	c.Set("dfs.blocksize", "1m")
 	s := must(Open(t.Context(), "pair", c))(t)
-	dir, data := folder(t, s), noise(3<<20+1)
-	check(t, put(t.Context(), s, dir+"/f", data))
-	wantFile(t, s, dir+"/f", data)
+	dir := folder(t, s)
+	storetest.Run(t, s, dir, 3<<20+1)
+	check(t, put(t.Context(), s, dir+"/f", nil))
 	if owner := must(s.Stat(t.Context(), dir+"/f"))(t).Owner; owner != "tester" || s.User() != "tester" {
 		t.Errorf("%s wrote a file that belongs to %s", s.User(), owner)
 	}
