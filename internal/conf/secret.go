@@ -22,7 +22,7 @@ func IsSecret(name string) bool {
 	switch last {
 	case "file", "path", "dir", "provider", "class", "enabled", "length":
 		return false // It says where or how a secret is kept.
-	case "pass", "pwd":
+	case "pwd":
 		return true
 	}
 	inName := func(part string) bool { return strings.Contains(joined, part) }
@@ -31,6 +31,7 @@ func IsSecret(name string) bool {
 		"password", "passwd", "passphrase", "secret", "apikey", "accesskey", "privatekey", "accountkey", "azuresas",
 	}, inName) || slices.ContainsFunc([]string{
 		"token", "credential", "credentials", "encryptionkey", "signingkey", "authkey", "licensekey", "authorization",
+		"storepass", "keypass", "dbpass",
 	}, endsName)
 }
 
@@ -69,7 +70,7 @@ var (
 )
 
 // MaskText hides the secrets in a command, a path or a list of variables: the password in a URI, and the value after
-// NAME= or --NAME where IsSecret(NAME).
+// NAME= or --NAME where NAME suggests one.
 func MaskText(text string) string {
 	if strings.Contains(text, "@") {
 		text = uriPassword().ReplaceAllString(text, "${1}"+Mask+"@")
@@ -80,12 +81,17 @@ func MaskText(text string) string {
 	var masked strings.Builder
 	done := 0
 	for _, match := range assignedName().FindAllStringIndex(text, -1) {
-		if match[0] >= done && IsSecret(strings.TrimRight(text[match[0]:match[1]], "= ")) {
+		if match[0] >= done && maybeSecret(strings.TrimRight(text[match[0]:match[1]], "= ")) {
 			masked.WriteString(text[done:match[1]] + Mask)
 			done = match[1] + wordLength(text[match[1]:])
 		}
 	}
 	return masked.String() + text[done:]
+}
+
+// maybeSecret casts a wider net than IsSecret, which also keeps properties from scripts.
+func maybeSecret(name string) bool {
+	return IsSecret(name) || strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_PASS")
 }
 
 // wordLength measures text up to its first space outside quotes.

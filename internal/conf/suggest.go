@@ -121,6 +121,7 @@ var important = [...]string{
 
 // lookalikes are real properties that happen to be close to important ones.
 var lookalikes = [...]string{
+	"mapreduce.am.max-attempts",
 	"mapreduce.job.tags",
 	"pdfs.fs.local.block.size",
 }

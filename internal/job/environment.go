@@ -9,6 +9,7 @@ import (
 	"kozo/internal/conf"
 	"kozo/internal/problem"
 	"kozo/internal/store"
+	"kozo/internal/store/resolve"
 )
 
 // maxVariable is the longest NAME=value that Linux lets a program start with.
@@ -57,7 +58,7 @@ func (r *reader) exported(j *Job) *conf.Conf {
 		{"mapreduce.reduce.maxattempts", "4"},
 		{"mapreduce.task.timeout", "600000"},
 		{"mapreduce.input.lineinputformat.linespermap", "1"},
-		{"mapreduce.job.user.name", "${user.name}"},
+		{"mapreduce.job.user.name", resolve.UserName()},
 	} {
 		if !r.has(pair[0]) {
 			c.Set(pair[0], pair[1])
