@@ -96,9 +96,31 @@ type Outcome struct {
 	ScriptPeakMemory int64
 	// InputStall is how long the script's stdin was full: time in which the engine waited for the script.
 	InputStall time.Duration
+	// DistinctKeys is the number of different keys that a mapper printed: what a combiner could cut its output to.
+	// A key counts once for each time that the map's sort buffer filled.
+	DistinctKeys int64
+	// HeavyKeys are the keys of a reduce that had the most records, the heaviest first.
+	HeavyKeys []KeyCount
 	// Status is the last reporter:status message.
 	Status     string
 	StderrTail string
+}
+
+// KeyCount is a key, cut to 200 bytes and made valid UTF-8, and its number of records.
+type KeyCount struct {
+	Key     string `json:"key"`
+	Records int64  `json:"records"`
+}
+
+// HostLoad is how busy a worker's whole machine has been since the worker joined. It comes every few seconds, and
+// once more before the end, except in a job too short to measure.
+type HostLoad struct {
+	Time   time.Time
+	Worker string
+	// Busy and IOWait are shares of all the cores' time.
+	Busy, IOWait float64
+	// SwappedBytes went to or came from swap.
+	SwappedBytes int64
 }
 
 // Failure explains why an attempt or a job failed. Only Summary is always set.
@@ -155,6 +177,7 @@ func (Planned) isEvent()        {}
 func (WorkerJoined) isEvent()   {}
 func (AttemptStarted) isEvent() {}
 func (AttemptEnded) isEvent()   {}
+func (HostLoad) isEvent()       {}
 func (Progress) isEvent()       {}
 func (Notice) isEvent()         {}
 func (Ended) isEvent()          {}
