@@ -20,18 +20,20 @@ type Fields struct {
 
 // Cut divides a line, given without its line feed, into key and value.
 func (f Fields) Cut(line []byte) (key, value []byte, found bool) {
-	separator := []byte(f.Separator)
-	end := bytes.Index(line, separator)
-	for n := 1; n < f.Keys && end >= 0; n++ {
-		from := end + len(separator)
-		if end = bytes.Index(line[from:], separator); end >= 0 {
-			end += from
+	value = line
+	for range max(f.Keys, 1) {
+		var at int
+		if len(f.Separator) == 1 {
+			at = bytes.IndexByte(value, f.Separator[0])
+		} else {
+			at = bytes.Index(value, []byte(f.Separator))
 		}
+		if at < 0 {
+			return line, nil, false
+		}
+		value = value[at+len(f.Separator):]
 	}
-	if end < 0 {
-		return line, nil, false
-	}
-	return line[:end], line[end+len(separator):], true
+	return line[:len(line)-len(value)-len(f.Separator)], value, true
 }
 
 // AddEach is AddLines for a sink that has no faster way than Add.

@@ -1,10 +1,5 @@
 package shuffle
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
-
 // The merge compares offset-value codes in place of keys.
 //
 // A sort key is read as columns of five bytes. Its code, relative to a smaller key, is the first column in which
@@ -56,30 +51,4 @@ func differ(a, b []byte, from int) (column, sign int) {
 	default:
 		return column, len(a) - len(b)
 	}
-}
-
-// Prefix returns the first n bytes of b, at most 7, at the top of a word whose other bits are zero.
-func Prefix(b []byte, n int) uint64 {
-	if cap(b) < 8 {
-		var padded [8]byte
-		copy(padded[:], b)
-		b = padded[:]
-	}
-	return binary.BigEndian.Uint64(b[:8]) &^ (^uint64(0) >> (n * 8 & 63))
-}
-
-// SharedPrefix returns how many bytes a and b have in common at their start.
-func SharedPrefix(a, b []byte) int {
-	limit := min(len(a), len(b))
-	n := 0
-	// Reading past the end, within capacity, is cheaper than a loop over the last bytes.
-	for room := min(cap(a), cap(b)); n < limit && n+8 <= room; n += 8 {
-		if diff := binary.LittleEndian.Uint64(a[n:n+8]) ^ binary.LittleEndian.Uint64(b[n:n+8]); diff != 0 {
-			return min(n+bits.TrailingZeros64(diff)/8, limit)
-		}
-	}
-	for n < limit && a[n] == b[n] {
-		n++
-	}
-	return min(n, limit)
 }

@@ -99,7 +99,9 @@ func Repeat(mem, line []byte, keyLength int) bool {
 	if header&same != uint64(len(line)|keyLength<<keyShift) || header>>repeatShift&repeatMask == repeatMask {
 		return false
 	}
-	if l := shortLayout(header); string(mem[l.line:l.end]) != string(line) {
+	held := mem[shortLayout(header).line:][:len(line)]
+	heldLow, heldHigh := Head(held)
+	if low, high := Head(line); low^heldLow|(high^heldHigh) != 0 || len(line) > HeadSize && string(held) != string(line) {
 		return false
 	}
 	binary.LittleEndian.PutUint64(mem, header+1<<repeatShift)

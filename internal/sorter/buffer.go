@@ -3,16 +3,15 @@
 // Frames fill the buffer from the front and their index from the back. Between the two stays room for a second
 // copy of the index, which the sort needs:
 //
-//	| frame frame frame ->      spare index      <- entry entry entry |
+//	| cache of repeats | frame frame frame ->      spare index      <- entry entry entry |
 package sorter
 
 import (
 	"bytes"
-	"slices"
+	"math/bits"
 
 	"kozo/internal/arena"
 	"kozo/internal/keyspec"
-	"kozo/internal/record"
 	"kozo/internal/shuffle"
 )
 
@@ -28,20 +27,23 @@ type Rules struct {
 
 // Buffer is a record.Sink that sorts. Records with equal sort keys keep their order. It serves one map after another.
 type Buffer struct {
-	rules   Rules
-	plain   bool
-	writer  *shuffle.Writer
-	frames  []byte
-	index   []entry // the same memory as frames
-	used    int
-	count   int
-	repeats repeats
-	radix   radix
-	ends    []uint32
+	rules  Rules
+	plain  bool
+	writer *shuffle.Writer
+	result Result
 
-	line, encoded []byte
-	touched       byte
-	result        Result
+	frames      []byte
+	index       []entry // the same memory as frames
+	used, count int
+	// All sort keys start with shared, and prefixes start after it, except those of the first stale entries.
+	shared []byte
+	stale  int
+
+	repeats            repeats
+	radix              radix
+	ends               []uint32
+	batch              [batchSize]item
+	rewritten, encoded []byte
 }
 
 // Result is one map's sorted output.
@@ -56,10 +58,11 @@ type Result struct {
 
 // NewBuffer returns a buffer that sorts in mem, an arena of at most MaxMemory, and writes its runs to store.
 func NewBuffer(rules Rules, mem []byte, store *shuffle.Store) *Buffer {
-	mem = mem[:len(mem)/entrySize*entrySize]
+	slots := min(maxSlots, 1<<bits.Len(uint(len(mem)/128)))
+	table, mem := mem[:4*slots], mem[4*slots:len(mem)/entrySize*entrySize]
 	b := &Buffer{rules: rules, plain: rules.Order.Plain(), writer: shuffle.NewWriter(store), frames: mem,
 		index: arena.Slice[entry](mem), ends: make([]uint32, rules.Partitions)}
-	b.repeats.maxSlots = min(maxSlots, len(mem)/64)
+	b.repeats.slots = arena.Slice[uint32](table)
 	b.Reset()
 	return b
 }
@@ -71,77 +74,98 @@ func (b *Buffer) Reset() {
 }
 
 func (b *Buffer) empty() {
-	b.used, b.count = 0, 0
+	// An empty slot of repeats leads to the first bytes, which must look like no record.
+	b.used, b.count = shuffle.PutFrame(b.frames, nil, nil, 0), 0
 	b.repeats.reset()
 }
 
-// Add implements record.Sink.
-func (b *Buffer) Add(key, value []byte) error {
-	b.line = shuffle.AppendLine(b.line[:0], key, value)
-	return b.add(b.line, len(key))
-}
-
-// AddLines implements record.Sink.
-func (b *Buffer) AddLines(lines []byte, fields record.Fields) error {
-	tabbed := fields.Separator == "\t"
-	for len(lines) > 0 {
-		line := lines[:bytes.IndexByte(lines, '\n')+1]
-		lines = lines[len(line):]
-		key, value, found := fields.Cut(line[:len(line)-1])
-		if !found {
-			b.result.Unseparated++
+func (b *Buffer) addBatch(items []item) error {
+	b.encoded = b.encoded[:0]
+	size := 0
+	for i := range items {
+		it := &items[i]
+		if size += len(it.line); len(it.line) > 128 {
+			size += extraLengthBytes(it.keyLength) + extraLengthBytes(len(it.line)-it.keyLength-2)
 		}
-		if !found || !tabbed {
-			b.line = shuffle.AppendLine(b.line[:0], key, value)
-			line = b.line
-		}
-		if err := b.add(line, len(key)); err != nil {
-			return err
+		if it.sortKey = it.line[:it.keyLength]; !b.plain {
+			from := len(b.encoded)
+			b.encoded = b.rules.Order.AppendKey(b.encoded, it.sortKey)
+			it.sortKey = b.encoded[from:]
 		}
 	}
-	return nil
-}
-
-func (b *Buffer) add(line []byte, keyLength int) error {
-	b.result.Records++
-	b.result.Bytes += int64(len(line))
-	if len(line) > 128 {
-		b.result.Bytes += int64(extraLengthBytes(keyLength) + extraLengthBytes(len(line)-keyLength-2))
-	}
-	key := line[:keyLength]
-	sortKey := key
-	if !b.plain {
-		b.encoded = b.rules.Order.AppendKey(b.encoded[:0], key)
-		sortKey = b.encoded
-	}
-	if size := shuffle.FrameOverhead + len(b.encoded) + len(line); b.used+size+2*entrySize*(b.count+1) > len(b.frames) {
-		if err := b.spill(); err != nil {
-			return err
-		}
-		if size+2*entrySize > len(b.frames) {
-			return b.spillAlone(line, keyLength, size)
-		}
-	}
+	b.result.Records += int64(len(items))
+	b.result.Bytes += int64(size)
 	if b.repeats.active {
-		slot := b.repeats.slot(sortKey)
-		if *slot != 0 && shuffle.Repeat(b.frames[*slot-1:], line, keyLength) {
-			b.repeats.hits++
-			return nil
-		}
-		*slot = uint32(b.used) + 1
-		b.repeats.missed()
+		return b.addOrRepeat(items)
 	}
-	b.count++
-	b.index[len(b.index)-b.count] = entry{prefixOf(sortKey), uint32(b.used), uint32(b.partition(key))}
-	b.used += shuffle.PutFrame(b.frames[b.used:], b.encoded, line, keyLength)
+	for i := range items {
+		if _, err := b.add(&items[i]); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-func (b *Buffer) partition(key []byte) int {
+func (b *Buffer) addOrRepeat(items []item) error {
+	for i := range items {
+		items[i].hash = hashOf(items[i].sortKey)
+	}
+	var fetched byte
+	for i := range items {
+		fetched += b.frames[*b.repeats.slot(items[i].hash)]
+	}
+	b.radix.fetched = fetched
+	misses := 0
+	for i := range items {
+		it := &items[i]
+		if shuffle.Repeat(b.frames[*b.repeats.slot(it.hash):], it.line, it.keyLength) {
+			continue
+		}
+		at, err := b.add(it)
+		if err != nil {
+			return err
+		}
+		*b.repeats.slot(it.hash) = at
+		misses++
+	}
+	b.repeats.note(len(items)-misses, misses)
+	return nil
+}
+
+// add gives a record a frame, and returns where that is, or 0 if it is not in the buffer.
+func (b *Buffer) add(it *item) (at uint32, err error) {
+	var encoded []byte
+	if !b.plain {
+		encoded = it.sortKey
+	}
+	size := shuffle.FrameOverhead + len(encoded) + len(it.line)
+	if !b.fits(size) {
+		if err := b.spill(); err != nil {
+			return 0, err
+		}
+		if !b.fits(size) {
+			return 0, b.spillAlone(it, encoded, size)
+		}
+	}
+	if b.count == 0 {
+		b.shared, b.stale = append(b.shared[:0], it.sortKey...), 0
+	} else if len(b.shared) > 0 && !bytes.HasPrefix(it.sortKey, b.shared) {
+		b.shared, b.stale = b.shared[:shuffle.SharedPrefix(b.shared, it.sortKey)], b.count
+	}
+	at = uint32(b.used)
+	b.count++
+	b.index[len(b.index)-b.count] = entry{prefixOf(it.sortKey[len(b.shared):]), at, uint32(b.partition(it))}
+	b.used += shuffle.PutFrame(b.frames[at:], encoded, it.line, it.keyLength)
+	return at, nil
+}
+
+func (b *Buffer) fits(size int) bool { return b.used+size+2*entrySize*(b.count+1) <= len(b.frames) }
+
+func (b *Buffer) partition(it *item) int {
 	if b.rules.Partitions == 1 {
 		return 0
 	}
-	return b.rules.Partitioner.Partition(key, b.rules.Partitions)
+	return b.rules.Partitioner.Partition(it.line[:it.keyLength], b.rules.Partitions)
 }
 
 // extraLengthBytes is how many bytes past the first Hadoop needs to write a length.
@@ -160,68 +184,4 @@ func (b *Buffer) Finish() (Result, error) {
 	result := b.result
 	b.result = Result{}
 	return result, err
-}
-
-// spill writes the buffer as one run and empties it.
-func (b *Buffer) spill() error {
-	if b.count == 0 {
-		return nil
-	}
-	defer b.empty()
-	entries := b.index[len(b.index)-b.count:]
-	slices.Reverse(entries)
-	b.radix.frames, b.radix.spare = b.frames, b.index[len(b.index)-2*b.count:len(b.index)-b.count]
-	ends := []uint32{uint32(b.count)}
-	if b.rules.Partitions > 1 {
-		ends = b.radix.byPartition(entries, b.ends)
-	}
-	from := uint32(0)
-	for partition, end := range ends {
-		if end == from {
-			continue
-		}
-		b.radix.sortKeys(entries[from:end], 0)
-		b.writer.Begin(partition)
-		if err := b.write(entries[from:end]); err != nil {
-			return b.endRun(err)
-		}
-		from = end
-	}
-	return b.endRun(nil)
-}
-
-// write copies frames out in sorted order, which is all over the buffer. Touching a batch first lets the processor
-// wait for its cache misses together.
-func (b *Buffer) write(entries []entry) error {
-	for batch := range slices.Chunk(entries, 32) {
-		var touched byte
-		for _, e := range batch {
-			touched += b.frames[e.at] + b.frames[min(int(e.at)+64, b.used)]
-		}
-		b.touched = touched
-		for _, e := range batch {
-			if err := b.writer.Append(b.frames[e.at:]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// spillAlone writes a record that is larger than the buffer as a run of its own.
-func (b *Buffer) spillAlone(line []byte, keyLength, size int) error {
-	frame := make([]byte, size)
-	shuffle.PutFrame(frame, b.encoded, line, keyLength)
-	b.writer.Begin(b.partition(line[:keyLength]))
-	return b.endRun(b.writer.Append(frame))
-}
-
-// endRun finishes the run being written, even after an error, so that the writer is ready for the next.
-func (b *Buffer) endRun(writeErr error) error {
-	run, _, err := b.writer.Finish()
-	b.result.Runs = append(b.result.Runs, run)
-	if writeErr != nil {
-		return writeErr
-	}
-	return err
 }

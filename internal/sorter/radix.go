@@ -2,6 +2,7 @@ package sorter
 
 import (
 	"math/bits"
+	"slices"
 
 	"kozo/internal/shuffle"
 )
@@ -23,6 +24,8 @@ const (
 	// Buckets up to this size are left to insertion sort.
 	smallBucket  = 32
 	maxDigitBits = 12
+
+	cacheLine = 64
 )
 
 func prefixOf(key []byte) uint64 {
@@ -36,11 +39,12 @@ type radix struct {
 	spare []entry
 	// counts is a stack of the bucket counts of the passes in progress.
 	counts []uint32
+	// fetched takes the bytes that are read only to bring them into the cache, so that the compiler keeps the reads.
+	fetched byte
 }
 
-// sortKeys sorts entries whose keys agree up to depth, and whose prefixes start there.
-func (r *radix) sortKeys(entries []entry, depth int) {
-	r.sortPrefixes(entries)
+// sortTies finishes the sort of entries that are in the order of their prefixes, which start at depth.
+func (r *radix) sortTies(entries []entry, depth int) {
 	for from := 0; from < len(entries)-1; {
 		prefix, to := entries[from].prefix, from+1
 		for to < len(entries) && entries[to].prefix == prefix {
@@ -48,27 +52,48 @@ func (r *radix) sortKeys(entries []entry, depth int) {
 		}
 		if to-from > 1 && uint8(prefix) == continues {
 			tied := entries[from:to]
-			r.sortKeys(tied, r.deepen(tied, depth+prefixBytes))
+			deeper := r.skipShared(tied, depth+prefixBytes)
+			r.loadPrefixes(tied, deeper)
+			r.sortPrefixes(tied)
+			r.sortTies(tied, deeper)
 		}
 		from = to
 	}
 }
 
-// deepen reloads the prefixes from depth, or from further on if all the keys share more, and returns where.
-func (r *radix) deepen(entries []entry, depth int) int {
+// skipShared returns depth, or a greater one if the keys agree for a good way further.
+func (r *radix) skipShared(entries []entry, depth int) int {
 	shared := shuffle.SortKey(r.frames[entries[0].at:])[depth:]
 	for _, e := range entries[1:] {
-		if shared = shared[:shuffle.SharedPrefix(shared, shuffle.SortKey(r.frames[e.at:])[depth:])]; len(shared) < 2 {
-			shared = nil
-			break
+		if shared = shared[:shuffle.SharedPrefix(shared, shuffle.SortKey(r.frames[e.at:])[depth:])]; len(shared) < 3 {
+			return depth
 		}
 	}
-	depth += len(shared)
-	for i := range entries {
-		e := &entries[i]
-		e.prefix = prefixOf(shuffle.SortKey(r.frames[e.at:])[depth:])
+	return depth + len(shared)
+}
+
+func (r *radix) loadPrefixes(entries []entry, depth int) {
+	for batch := range slices.Chunk(entries, batchSize) {
+		if len(entries) > cachedFrames {
+			r.fetch(batch, min(depth+2*prefixBytes, cacheLine))
+		}
+		for i := range batch {
+			batch[i].prefix = prefixOf(shuffle.SortKey(r.frames[batch[i].at:])[depth:])
+		}
 	}
-	return depth
+}
+
+// fetch brings the first reach bytes of each frame into the cache.
+func (r *radix) fetch(entries []entry, reach int) {
+	var fetched byte
+	for _, e := range entries {
+		frame := r.frames[e.at:min(int(e.at)+reach+1, len(r.frames))]
+		for at := 0; at < len(frame); at += cacheLine {
+			fetched += frame[at]
+		}
+		fetched += frame[len(frame)-1]
+	}
+	r.fetched = fetched
 }
 
 // sortPrefixes deals entries into buckets by the highest bits in which their prefixes differ, and sorts each bucket.

@@ -1,7 +1,6 @@
 package sorter
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"kozo/internal/shuffle"
@@ -13,17 +12,16 @@ import (
 // It is a cache: a slot holds the last frame whose key hashed to it, and forgets any other. Forgetting costs a
 // frame; the order of a key's values is never at risk, because a later frame of that key always takes the slot.
 type repeats struct {
-	// slots holds frame offsets plus one.
-	slots    []uint32
-	maxSlots int
+	// slots holds frame offsets. It starts small, and grows within its capacity as it fills.
+	slots []uint32
 	// Looking up stops for the rest of a fill when a window of misses has too few hits to pay for it.
-	active       bool
-	hits, misses int
+	active               bool
+	hits, misses, filled int
 }
 
 const (
 	minSlots = 1 << 12
-	maxSlots = 1 << 20
+	maxSlots = 1 << 19
 
 	missWindow = 1 << 14
 	minHits    = missWindow / 16
@@ -35,29 +33,31 @@ func (r *repeats) reset() {
 }
 
 func (r *repeats) resize(slots int) {
-	r.slots = append(r.slots[:0], make([]uint32, slots)...)
+	r.slots, r.filled = r.slots[:min(slots, cap(r.slots))], 0
+	clear(r.slots)
 }
 
-func (r *repeats) slot(sortKey []byte) *uint32 {
-	hash := uint64(len(sortKey))
-	for ; len(sortKey) >= 8; sortKey = sortKey[8:] {
-		hash = mix(hash ^ binary.LittleEndian.Uint64(sortKey))
+func (r *repeats) slot(hash uint64) *uint32 { return &r.slots[hash&uint64(len(r.slots)-1)] }
+
+// note counts the lookups of a batch.
+func (r *repeats) note(hits, misses int) {
+	r.hits, r.misses, r.filled = r.hits+hits, r.misses+misses, r.filled+misses
+	if r.misses >= missWindow {
+		r.active, r.hits, r.misses = r.hits >= minHits, 0, 0
 	}
-	return &r.slots[mix(hash^shuffle.Prefix(sortKey, len(sortKey)))&uint64(len(r.slots)-1)]
-}
-
-func mix(word uint64) uint64 {
-	high, low := bits.Mul64(word, 0x9e3779b97f4a7c15)
-	return high ^ low
-}
-
-// missed notes that a slot was given a new frame, and invalidates slots handed out before.
-func (r *repeats) missed() {
-	r.misses++
-	if r.misses%missWindow == 0 {
-		r.active, r.hits = r.hits >= minHits, 0
-	}
-	if r.misses == len(r.slots)/2 && len(r.slots)*16 <= r.maxSlots {
+	if r.active && r.filled > len(r.slots)/4 && len(r.slots) < cap(r.slots) {
 		r.resize(len(r.slots) * 16)
+	}
+}
+
+func hashOf(key []byte) uint64 {
+	hash := uint64(len(key))
+	for {
+		low, high := shuffle.Head(key)
+		high, low = bits.Mul64(low^hash^0x9e3779b97f4a7c15, high^0xd1b54a32d192ed03)
+		if hash = high ^ low; len(key) <= shuffle.HeadSize {
+			return hash
+		}
+		key = key[shuffle.HeadSize:]
 	}
 }
