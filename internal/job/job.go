@@ -48,8 +48,6 @@ type Job struct {
 	Timeout time.Duration
 	// SortBytes is io.sort.mb, or 0 if it is not set.
 	SortBytes int64
-	// ReporterPrefix starts the lines on a script's stderr that set counters and status.
-	ReporterPrefix string
 
 	// Warnings are about settings that are accepted but are unlikely to do what the user meant.
 	Warnings []string

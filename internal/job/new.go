@@ -32,7 +32,6 @@ func New(c *conf.Conf) (*Job, error) {
 		MapAttempts:    max(r.int("mapreduce.map.maxattempts", 4), 1),
 		ReduceAttempts: max(r.int("mapreduce.reduce.maxattempts", 4), 1),
 		Timeout:        r.timeout(),
-		ReporterPrefix: r.text("stream.stderr.reporter.prefix", "reporter:"),
 	}
 	if c.Get(propFace) == faceNames[Hadoop] {
 		j.Face = Hadoop

@@ -208,6 +208,19 @@ func TestAgainstHadoop(t *testing.T) {
 	}
 }
 
+func TestOnePassKeepsToTheGeneralRule(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(4, 4))}
+	for range 20000 {
+		flags := func() string { return g.one("", "n", "r", "nr") }
+		separator := g.one("\t", "\x01", ".", "-", "\xfe")
+		order := mustOrder(t, g.one("", "-k1,1"+flags())+" -k2,2"+flags()+g.one("", " -k3,3"+flags(), " -k5,5"+flags()), separator)
+		key := []byte(g.some(12, separator, separator, "0", "1", "99", "123456789", "-", ".", "abcde", "\x00", "\x02", "\x03", "\xff"))
+		if got, want := order.AppendKey([]byte("x"), key), order.appendSpans([]byte("x"), key); !order.onePass || !bytes.Equal(got, want) {
+			t.Fatalf("%+v encodes %q as %x, want %x", order, key, got, want)
+		}
+	}
+}
+
 func FuzzKeys(f *testing.F) {
 	f.Add("-k1,1 -k2,2nr", "\t", "a\t1", "a\t-2.5")
 	f.Add("-k1.0,2.3n -k3,1r", "::", "a:::b", "")
@@ -221,6 +234,9 @@ func FuzzKeys(f *testing.F) {
 		y, kept := bytes.CutPrefix(y, []byte("kept"))
 		if !kept || len(x) == 0 || len(x) != len(y) && (bytes.HasPrefix(x, y) || bytes.HasPrefix(y, x)) {
 			t.Errorf("encodings %x and %x: neither may be empty, or a prefix of the other", x, y)
+		}
+		if general := order.appendSpans(nil, []byte(a)); order.onePass && !bytes.Equal(x, general) {
+			t.Errorf("one pass gives %x, and the general rule %x", x, general)
 		}
 		partitioner, _, _ := NewPartitioner(options, separator)
 		if p := partitioner.Partition([]byte(a), 7); p < 0 || p >= 7 {
