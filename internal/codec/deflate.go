@@ -9,15 +9,7 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/flate"
-
-	"kozo/internal/codec/inflate"
 )
-
-// ErrTrailingBytes is in the chain of the error for gzip or zlib data that is whole, but is followed by something else.
-var ErrTrailingBytes = inflate.ErrTrailingBytes
-
-func newGzipDecoder() decoder { return inflate.NewGzip() }
-func newZlibDecoder() decoder { return inflate.NewZlib() }
 
 // deflateFormat writes one member. Each piece may refer back into the one before, and ends on a byte.
 type deflateFormat struct {

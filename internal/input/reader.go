@@ -17,7 +17,6 @@ import (
 	"os"
 	"sync/atomic"
 
-	"kozo/internal/problem"
 	"kozo/internal/seqfile"
 	"kozo/internal/split"
 	"kozo/internal/store"
@@ -76,7 +75,7 @@ func (r *Reader) Each(ctx context.Context, visit func(key, value []byte) error) 
 		case SequenceText:
 			return s.eachPair(seqfile.AsText, visit)
 		default:
-			return problem.New(problem.Failure, "SequenceFileAsBinaryInputFormat is not supported")
+			return s.eachPair(seqfile.Serialised, visit)
 		}
 	})
 }

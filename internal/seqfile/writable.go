@@ -21,12 +21,17 @@ const (
 	AsText Rendering = iota
 	// Raw is what Streaming gives a script for SequenceFileInputFormat: those two classes keep their bytes.
 	Raw
+	// Serialised leaves every class as it is stored, for SequenceFileAsBinaryInputFormat.
+	Serialised
 )
 
 // renderer returns the text of a serialised Writable, which lies in field or in buffer, and whether field is valid.
 type renderer func(buffer *[]byte, field []byte) ([]byte, bool)
 
 func rendererFor(class string, rendering Rendering) (renderer, error) {
+	if rendering == Serialised {
+		return func(_ *[]byte, field []byte) ([]byte, bool) { return field, true }, nil
+	}
 	name, _ := strings.CutPrefix(class, javaPackage)
 	switch name {
 	case "Text":

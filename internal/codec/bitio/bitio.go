@@ -69,23 +69,10 @@ func (r *Reader) PeekHigh() uint64 {
 	return binary.BigEndian.Uint64(r.Window[r.At/8:]) << (r.At % 8)
 }
 
-// PeekLow returns at least 57 bits at the bottom of a word, taking each byte's low bit first.
-func (r *Reader) PeekLow() uint64 {
-	return binary.LittleEndian.Uint64(r.Window[r.At/8:]) >> (r.At % 8)
-}
-
 // ReadHigh fills and takes n bits, in the order of PeekHigh.
 func (r *Reader) ReadHigh(n uint) uint64 {
 	r.Fill()
 	bits := r.PeekHigh() >> (64 - n)
-	r.At += n
-	return bits
-}
-
-// ReadLow fills and takes n bits, in the order of PeekLow.
-func (r *Reader) ReadLow(n uint) uint64 {
-	r.Fill()
-	bits := r.PeekLow() & (1<<n - 1)
 	r.At += n
 	return bits
 }
