@@ -75,7 +75,7 @@ func (b *builder) addJob(rec *record) {
 	setCounters(&job.ReduceCounters, rec, reduceCounters)
 	if state := stateOf(rec); state.Ended() {
 		job.State = state
-	} else if rec.number(finishTime) > 0 && !rec.has(endState) {
+	} else if rec.number(finishTime) > 0 && !rec.has(endState) && (b.format == AvroJSON || b.format == AvroBinary) {
 		job.State = Succeeded // Avro's JOB_FINISHED has no status.
 	}
 }

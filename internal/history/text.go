@@ -34,12 +34,13 @@ func (d *textDecoder) decode(b []byte, last bool, rec *record) (int, error) {
 		f := fieldNamed(d.word())
 		d.expect('=')
 		d.expect('"')
-		d.value(f, last, rec)
+		d.value(f, rec)
 	}
-	if !d.unescaped {
-		d.expect('.')
-	} else if d.accept('\r'); !last || d.at < len(b) {
+	if d.unescaped {
+		d.accept('\r')
 		d.expect('\n')
+	} else {
+		d.expect('.')
 	}
 	return d.at, d.err
 }
@@ -56,11 +57,11 @@ func (d *textDecoder) word() []byte {
 	return d.b[start:d.at]
 }
 
-func (d *textDecoder) value(f field, last bool, rec *record) {
+func (d *textDecoder) value(f field, rec *record) {
 	var text []byte
 	switch {
 	case d.unescaped:
-		if text = d.bareValue(last); f.isCounters() {
+		if text = d.bareValue(); f.isCounters() {
 			*rec.counters(f) = d.shapes.collect(labelledCounters(text))
 		}
 	case f.isCounters():
@@ -77,7 +78,7 @@ func (d *textDecoder) value(f field, last bool, rec *record) {
 }
 
 // bareValue reads a value in which nothing is escaped. It ends at a quote that the line's end or a key follows.
-func (d *textDecoder) bareValue(last bool) []byte {
+func (d *textDecoder) bareValue() []byte {
 	for start := d.at; ; {
 		quote := bytes.IndexByte(d.b[d.at:], '"')
 		if quote < 0 {
@@ -88,7 +89,7 @@ func (d *textDecoder) bareValue(last bool) []byte {
 		d.at = end + 1
 		d.accept(' ')
 		key := d.word()
-		atLineEnd := d.peek() == '\n' || d.peek() == '\r' || last && d.at == len(d.b)
+		atLineEnd := d.peek() == '\n' || d.peek() == '\r'
 		if len(key) == 0 && atLineEnd || len(key) > 0 && d.b[end+1] == ' ' && d.accept('=') && d.peek() == '"' {
 			d.at = end + 1
 			return d.b[start:end]
