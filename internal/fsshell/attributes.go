@@ -1,6 +1,7 @@
 package fsshell
 
 import (
+	"cmp"
 	"io/fs"
 	"regexp"
 	"strconv"
@@ -61,20 +62,23 @@ func parseMode(text string) (apply func(old uint32, isDir bool) uint32, ok bool)
 	return func(old uint32, isDir bool) uint32 {
 		mode := old
 		for _, c := range clauses {
-			mode = applyClause(mode, c[1], c[2], c[3], isDir || old&0o111 != 0)
+			// Unlike chmod(1), Hadoop obeys only the last clause that names a class of users.
+			scope := scopeOf(c[1])
+			mode = mode&^scope | applyClause(old, c[2], c[3], isDir || old&0o111 != 0)&scope
 		}
 		return mode
 	}, true
 }
 
-func applyClause(mode uint32, who, operator, what string, executable bool) uint32 {
-	var scope, bits uint32
-	for _, letter := range who {
+func scopeOf(who string) (scope uint32) {
+	for _, letter := range cmp.Or(who, "a") {
 		scope |= map[rune]uint32{'u': 0o700, 'g': 0o070, 'o': 0o1007, 'a': 0o1777}[letter]
 	}
-	if who == "" {
-		scope = 0o1777
-	}
+	return scope
+}
+
+func applyClause(mode uint32, operator, what string, executable bool) uint32 {
+	var bits uint32
 	for _, letter := range what {
 		if letter != 'X' || executable {
 			bits |= map[rune]uint32{'r': 0o444, 'w': 0o222, 'x': 0o111, 'X': 0o111, 't': octalSticky}[letter]
@@ -82,11 +86,11 @@ func applyClause(mode uint32, who, operator, what string, executable bool) uint3
 	}
 	switch operator {
 	case "+":
-		return mode | bits&scope
+		return mode | bits
 	case "-":
-		return mode &^ (bits & scope)
+		return mode &^ bits
 	}
-	return mode&^scope | bits&scope
+	return bits
 }
 
 func isOwnerName(name string) bool {

@@ -31,7 +31,9 @@ func (sh *shell) destination(pattern string) (item, error) {
 	return sh.provide(items[0])
 }
 
-func noParent(dst item) error { return fmt.Errorf("%w: `%s'", dst.wrap(fs.ErrNotExist), dst.qualified()) }
+func noParent(dst item) error {
+	return fmt.Errorf("%w: `%s'", dst.wrap(fs.ErrNotExist), dst.qualified())
+}
 
 // checkDestination refuses a destination that cannot take that many sources.
 func (sh *shell) checkDestination(dst item, sources int, needsParent bool) error {

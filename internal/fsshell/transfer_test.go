@@ -1,0 +1,130 @@
+package fsshell
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/iotest"
+	"time"
+)
+
+func TestRandomTreeSurvivesARoundTrip(t *testing.T) {
+	for name, folder := range map[string]func(*session) string{
+		"embedded": func(*session) string { return "/data" }, "HDFS": (*session).onHDFS, "S3": (*session).onS3,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t)
+			dir := folder(s)
+			source := rand.NewChaCha8([32]byte{1})
+			random := rand.New(source)
+			files, flat := map[string]string{}, ""
+			for i := range 40 {
+				data := make([]byte, random.IntN(3)*random.IntN(3000))
+				if i == 7 {
+					data = make([]byte, copyStep+1)
+				}
+				_, _ = source.Read(data)
+				name := fmt.Sprintf("%sf%02d", []string{"", "", "x/", "x/y z/"}[random.IntN(4)], i)
+				s.write("in/"+name, string(data))
+				if files[name] = string(data); !strings.Contains(name, "/") {
+					flat += string(data)
+				}
+			}
+			s.prints("-moveFromLocal in "+dir+"/1", "")
+			s.prints("-cp "+dir+"/1 "+dir+"/2", "")
+			s.prints("-mv "+dir+"/2 "+dir+"/3", "")
+			s.prints("-get "+dir+"/3 out", "")
+			s.prints("-getmerge "+dir+"/3 out/merged", "")
+			s.prints("-ls -C file://$PWD", "file://"+s.dir+"/out")
+			if r := s.run("-cat " + dir + "/3/f*"); r.stdout != flat {
+				t.Errorf("-cat printed %d other bytes: %s", len(r.stdout), r.stderr)
+			}
+			files["merged"] = flat
+			for name, want := range files {
+				if got, err := os.ReadFile("out/" + name); err != nil || string(got) != want {
+					t.Errorf("%s came back different: %v", name, err)
+				}
+			}
+		})
+	}
+}
+
+func TestBrokenPutLeavesNothing(t *testing.T) {
+	s := newSession(t)
+	s.write("old", "old")
+	s.prints("-put old /d/f", "")
+	s.stdin = io.MultiReader(strings.NewReader("new"), iotest.ErrReader(syscall.EIO))
+	s.fails("-put -f - /d/f", "Input/output error")
+
+	s.write("tree/a", "a")
+	s.check(syscall.Mkfifo("tree/pipe", 0o600))
+	s.fails("-put tree /d", "`/d/tree': was not made")
+
+	ctx, interrupt := context.WithCancel(s.ctx)
+	stdin, feed := io.Pipe()
+	defer feed.Close()
+	go func() {
+		_, _ = io.WriteString(feed, "half")
+		interrupt()
+	}()
+	s.ctx, s.stdin = ctx, stdin
+	if r := s.run("-put -f - /d/f"); r.status != statusInterrupted {
+		t.Errorf("interrupted: %+v", r)
+	}
+	s.ctx = t.Context()
+	s.prints("-ls -C /d", "/d/f")
+	s.prints("-cat /d/f", "old")
+}
+
+func TestMoveKeepsWhatItDidNotCopy(t *testing.T) {
+	s := newSession(t)
+	s.write("dir/taken", "new")
+	s.write("dir/free", "free")
+	s.write("elsewhere/kept", "kept")
+	s.check(os.Symlink("../elsewhere", "dir/link"))
+	s.check(os.Symlink("elsewhere", "alias"))
+	s.prints("-touchz /d/dir/taken", "")
+	s.fails("-moveFromLocal dir /d", "`/d/dir/taken': File exists")
+	s.fails("-moveFromLocal -f elsewhere/kept file://$PWD/alias/kept", "are identical")
+	s.fails("-appendToFile elsewhere/kept file://$PWD/alias/kept", "are identical")
+	s.prints("-cat /d/dir/free /d/dir/link/kept file://$PWD/dir/taken file://$PWD/elsewhere/kept", "freekeptnewkept")
+	s.fails("-ls file://$PWD/dir/free", "No such file")
+}
+
+func TestLoopOfLinksEnds(t *testing.T) {
+	s := newSession(t)
+	s.write("a/f", "f")
+	s.write("b/g", "g")
+	s.check(os.Symlink("../b", "a/toB"))
+	s.check(os.Symlink("../a", "b/toA"))
+	for _, line := range []string{"-put a /a", "-ls -R file://$PWD/a", "-count file://$PWD/a"} {
+		s.fails(line, "a/toB/toA': is a link to a folder that holds it")
+	}
+}
+
+func TestGetmergeWritesIntoAPipe(t *testing.T) {
+	s := newSession(t)
+	s.write("f", "text")
+	s.check(syscall.Mkfifo("pipe", 0o600))
+	pipe, err := os.OpenFile("pipe", os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	s.check(err)
+	defer pipe.Close()
+	s.prints("-getmerge file://$PWD/f pipe", "")
+	if got, err := io.ReadAll(pipe); string(got) != "text" {
+		t.Errorf("the pipe gave %q, %v", got, err)
+	}
+}
+
+func TestProgressLine(t *testing.T) {
+	m := &meter{totalFiles: 4, totalBytes: 8 << 20}
+	m.addFile()
+	m.addBytes(2 << 20)
+	if got, want := m.line(2*time.Second), "25%: 1/4 files, 2 MB of 8 MB, 1 MB/s, 6s left"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
