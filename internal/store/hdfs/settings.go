@@ -2,7 +2,6 @@ package hdfs
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"net"
 	"os"
@@ -33,7 +32,7 @@ type settings struct {
 
 func readSettings(authority string, c *conf.Conf) (settings, error) {
 	s := settings{client: gohdfs.ClientOptionsFromConf(securitySettings(c))}
-	errs := make([]error, 5)
+	var errs [5]error
 	s.client.Addresses, errs[0] = nameNodes(authority, c)
 	s.replication, errs[1] = c.Int("dfs.replication", 0)
 	s.blockSize, errs[2] = c.Bytes("dfs.blocksize", 0)
@@ -41,9 +40,10 @@ func readSettings(authority string, c *conf.Conf) (settings, error) {
 	if s.client.KerberosClient == nil {
 		s.client.User, errs[4] = simpleUser()
 	}
+	failure := cmp.Or(errs[:]...)
 	duration := func(name string, fallback time.Duration) time.Duration {
 		ms, err := c.Int64(name, 0)
-		errs = append(errs, err)
+		failure = cmp.Or(failure, err)
 		if ms <= 0 { // to Hadoop, 0 means for ever
 			return fallback
 		}
@@ -54,9 +54,9 @@ func readSettings(authority string, c *conf.Conf) (settings, error) {
 	s.dataTimeout = duration("dfs.client.socket-timeout", time.Minute)
 	s.retryTime = duration("kozo.hdfs.retry.ms", time.Minute)
 	if s.blockSize%512 != 0 || s.blockSize < 0 {
-		errs = append(errs, problem.New(problem.Failure, "dfs.blocksize is %d, which is no multiple of 512", s.blockSize))
+		return s, problem.New(problem.Failure, "dfs.blocksize is %d, which is no multiple of 512", s.blockSize)
 	}
-	return s, cmp.Or(errs...)
+	return s, failure
 }
 
 func securitySettings(c *conf.Conf) hadoopconf.HadoopConf {
@@ -118,9 +118,9 @@ func parseUmask(text string) (fs.FileMode, error) {
 	var allowed fs.FileMode
 	for clause := range strings.SplitSeq(text, ",") {
 		who, what, found := strings.Cut(strings.TrimSpace(clause), "=")
-		classes, err1 := bitsOf(cmp.Or(who, "a"), map[rune]fs.FileMode{'u': 0o700, 'g': 0o070, 'o': 0o007, 'a': 0o777})
-		rights, err2 := bitsOf(what, map[rune]fs.FileMode{'r': 0o444, 'w': 0o222, 'x': 0o111})
-		if !found || err1 != nil || err2 != nil {
+		classes, knownClasses := bitsOf(cmp.Or(who, "a"), map[rune]fs.FileMode{'u': 0o700, 'g': 0o070, 'o': 0o007, 'a': 0o777})
+		rights, knownRights := bitsOf(what, map[rune]fs.FileMode{'r': 0o444, 'w': 0o222, 'x': 0o111})
+		if !found || !knownClasses || !knownRights {
 			return 0, problem.New(problem.Failure, "fs.permissions.umask-mode is %q", text).
 				WithFix("Write it as 022 or as u=rwx,g=rx,o=rx.")
 		}
@@ -129,12 +129,12 @@ func parseUmask(text string) (fs.FileMode, error) {
 	return fs.ModePerm &^ allowed, nil
 }
 
-func bitsOf(letters string, meanings map[rune]fs.FileMode) (bits fs.FileMode, err error) {
+func bitsOf(letters string, meanings map[rune]fs.FileMode) (bits fs.FileMode, known bool) {
 	for _, letter := range letters {
 		if meanings[letter] == 0 {
-			return 0, errors.ErrUnsupported
+			return 0, false
 		}
 		bits |= meanings[letter]
 	}
-	return bits, nil
+	return bits, true
 }

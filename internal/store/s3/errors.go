@@ -26,9 +26,9 @@ func (r refusal) Unwrap() error { return r.means }
 var errNoBucket error = refusal{"no such bucket", fs.ErrNotExist}
 
 // replyOf returns the reply that err reports, or nil if none came.
-func replyOf(err error) *http.Response {
+func replyOf(err error) *smithyhttp.Response {
 	if e, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && e.Response != nil && e.Response.Response != nil && e.Response.StatusCode != 0 {
-		return e.Response.Response
+		return e.Response
 	}
 	return nil
 }
