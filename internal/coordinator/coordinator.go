@@ -8,17 +8,22 @@ import (
 	"sync"
 	"time"
 
+	"kozo/internal/balance"
 	"kozo/internal/counter"
 	"kozo/internal/event"
 	"kozo/internal/id"
 	"kozo/internal/job"
 	"kozo/internal/problem"
+	"kozo/internal/shuffle"
 	"kozo/internal/split"
 	"kozo/internal/task"
 )
 
-// progressInterval is the time between Progress events.
-const progressInterval = 100 * time.Millisecond
+// The times between Progress events, and between HostLoad events.
+const (
+	progressInterval = 100 * time.Millisecond
+	loadInterval     = 5 * time.Second
+)
 
 // Worker is a machine's slots. Its methods return at once.
 type Worker interface {
@@ -28,6 +33,8 @@ type Worker interface {
 	Start(task.Assignment)
 	Kill(slot int)
 	Running() []task.Status
+	// Load is how busy the machine has been since the first call, if that is known.
+	Load() (event.HostLoad, bool)
 }
 
 // Plan is a job that is ready to run.
@@ -52,6 +59,12 @@ type Coordinator struct {
 	counters      counter.Set // the job's own
 	inputRead     int64       // by the maps that have succeeded
 	unseparated   int64
+	inputBytes    int64
+	// Under the balanced partitioner, the maps' samples become the reduces' ranges.
+	samples []balance.Sample
+	ranges  []shuffle.Range
+	// measured is when the workers were last asked for their load.
+	measured time.Time
 	// retried is the first failure that did not end the job.
 	retried *event.Failure
 	// end is set once the job cannot succeed. It then waits only for its attempts to stop.
@@ -80,7 +93,7 @@ func New(plan Plan, printer event.Printer) *Coordinator {
 			files[piece.URI] = true
 		}
 	}
-	planned.Files = len(files)
+	planned.Files, c.inputBytes = len(files), planned.InputBytes
 	c.emit(planned)
 	for _, warning := range j.Warnings {
 		c.Notify(event.Notice{Warning: true, Text: warning})
@@ -128,11 +141,15 @@ func (c *Coordinator) Run(ctx context.Context) event.Ended {
 		case report := <-c.reports:
 			c.settle(report)
 		case <-ticker.C:
+			c.measureHosts(loadInterval)
 			c.emit(c.progress())
 		case <-cancelled:
 			cancelled = nil
 			c.abandon(endFor(ctx, nil))
 		}
+	}
+	if !c.measured.IsZero() {
+		c.measureHosts(progressInterval)
 	}
 	if c.end != nil {
 		return c.close(*c.end)
@@ -154,7 +171,9 @@ func (c *Coordinator) Run(ctx context.Context) event.Ended {
 }
 
 // Fail ends a job that has no attempt running: as killed if ctx is done, and otherwise as failed by err.
-func (c *Coordinator) Fail(ctx context.Context, err error) event.Ended { return c.close(endFor(ctx, err)) }
+func (c *Coordinator) Fail(ctx context.Context, err error) event.Ended {
+	return c.close(endFor(ctx, err))
+}
 
 func endFor(ctx context.Context, err error) event.Ended {
 	if ctx.Err() != nil {

@@ -31,3 +31,17 @@ func (c *Coordinator) progress() event.Progress {
 	progress.Reduce = reduces / float64(max(len(c.reduces.tries), 1))
 	return progress
 }
+
+// measureHosts tells of the workers' load, unless that was done within interval.
+func (c *Coordinator) measureHosts(interval time.Duration) {
+	if time.Since(c.measured) < interval {
+		return
+	}
+	c.measured = time.Now()
+	for _, w := range c.workers {
+		if load, ok := w.Load(); ok {
+			load.Time, load.Worker = c.measured, w.name
+			c.emit(load)
+		}
+	}
+}

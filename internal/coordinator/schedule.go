@@ -5,9 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"kozo/internal/balance"
 	"kozo/internal/counter"
 	"kozo/internal/event"
 	"kozo/internal/id"
+	"kozo/internal/job"
 	"kozo/internal/script"
 	"kozo/internal/task"
 )
@@ -56,12 +58,28 @@ func (c *Coordinator) start(p *phase, w *workerState) {
 		assignment.Split = c.plan.Splits[number]
 		started.Input = assignment.Split.String()
 	}
+	if c.plan.Job.Partitioning == job.Balanced {
+		c.balance(&assignment)
+	}
 	w.busy[assignment.Slot] = true
 	w.active++
 	c.counters[p.launched]++
 	c.running[assignment.Attempt] = &attempt{p, w, assignment.Slot, assignment.Last, started.Time}
 	w.Start(assignment)
 	c.emit(started)
+}
+
+// balance tells a map how to sample its output, or a reduce which keys are its own.
+func (c *Coordinator) balance(assignment *task.Assignment) {
+	reduces := c.plan.Job.Reduces
+	if s := assignment.Split; assignment.Attempt.Task.Phase == id.Map {
+		assignment.Sampling = balance.NewSampling(reduces, s.Rank, float64(s.Length())/float64(max(c.inputBytes, 1)))
+		return
+	}
+	if c.ranges == nil {
+		c.ranges, c.samples = balance.Ranges(c.samples, reduces), nil
+	}
+	assignment.Range = c.ranges[assignment.Attempt.Task.Number]
 }
 
 // settle acts on the end of an attempt.
@@ -101,6 +119,7 @@ func (c *Coordinator) succeed(p *phase, report task.Report) {
 	if p.kind == id.Map {
 		c.inputRead += c.plan.Splits[report.Attempt.Task.Number].Length()
 		c.unseparated += report.Unseparated
+		c.samples = append(c.samples, report.Samples...)
 		if p.complete() {
 			c.checkSeparator()
 		}

@@ -35,7 +35,10 @@ type Job struct {
 	Combiner        *Stage
 	Reduces         int
 	Order           keyspec.Order
-	Partitioner     keyspec.Partitioner
+	// Partitioning says which applies: Partitioner for Hashed, or Leading for Balanced.
+	Partitioning Partitioning
+	Partitioner  keyspec.Partitioner
+	Leading      keyspec.Leading
 
 	Shipped []Shipped
 	// Env is the NAME=value pairs of -cmdenv.
@@ -63,6 +66,18 @@ const (
 	Native Face = iota
 	// Hadoop is hadoop jar and mapred streaming: generic options come first, and a bare path is on fs.defaultFS.
 	Hadoop
+)
+
+// Partitioning is how records are shared among the reducers.
+type Partitioning int
+
+const (
+	// Hashed is one of Hadoop's partitioners.
+	Hashed Partitioning = iota
+	// Balanced cuts the sorted keys into ranges of about equal size.
+	Balanced
+	// Explicit takes the reducer's number from the first field of each line that the mapper prints.
+	Explicit
 )
 
 // Stage is a mapper, a combiner or a reducer: a script, or else a class that kozo has built in.

@@ -17,7 +17,8 @@ const Usage = `Job:
   -combiner COMMAND         runs on each map's sorted output
   -reducer COMMAND          or NONE for a map-only job, or aggregate
   -numReduceTasks N         the number of reducers and of part files (1); 0 for a map-only job
-  -partitioner CLASS        org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner, or HashPartitioner
+  -partitioner CLASS        org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner, or HashPartitioner;
+                            balanced: even ranges of the sorted keys; explicit: a line's first field is the reducer
   -inputformat CLASS        TextInputFormat, KeyValueTextInputFormat, SequenceFileAsTextInputFormat,
                             org.apache.hadoop.mapred.lib.NLineInputFormat or CombineTextInputFormat
   -inputreader SPEC         StreamXmlRecordReader,begin=TEXT,end=TEXT

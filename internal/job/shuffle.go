@@ -18,6 +18,12 @@ const (
 	propSortSize         = "mapreduce.task.io.sort.mb"
 )
 
+// kozo's own partitioners.
+const (
+	balancedPartitioner = "balanced"
+	explicitPartitioner = "explicit"
+)
+
 // shuffle reads how keys are sorted and shared out.
 func (r *reader) shuffle(j *Job) {
 	if j.SortBytes = int64(r.int(propSortSize, 0)) << 20; j.SortBytes <= 0 && r.has(propSortSize) {
@@ -29,7 +35,9 @@ func (r *reader) shuffle(j *Job) {
 	separator := r.separator(propKeySeparator, "\t")
 	r.order(j, separator)
 	// Hadoop makes no partitioner for one reducer, and so finds no fault with it.
-	if j.Reduces > 1 {
+	if r.word(propPartitioner, "") == explicitPartitioner && j.Reduces > 0 {
+		j.Partitioning = Explicit
+	} else if j.Reduces > 1 {
 		r.partitioner(j, separator)
 	}
 	// Hadoop groups by whole keys under either of the comparators that kozo has.
@@ -78,6 +86,14 @@ func (r *reader) partitioner(j *Job, separator string) {
 		if n := r.int(property, 0); n > 0 {
 			options = "-k1," + strconv.Itoa(n)
 		}
+	}
+	if r.word(propPartitioner, "") == balancedPartitioner {
+		leading, err := keyspec.NewLeading(j.Order, options, separator)
+		if err != nil {
+			r.invalid(property, err)
+		}
+		j.Partitioning, j.Leading = Balanced, leading
+		return
 	}
 	if r.class(propPartitioner, &partitioners) != keyFieldPartitioner {
 		if r.has(property) {

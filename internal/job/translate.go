@@ -135,7 +135,9 @@ func (t *translator) formats() {
 	}
 	t.conf.Set(propOutputFormat, format.String())
 
-	if name, ok := t.line.value("partitioner"); ok {
+	if name, ok := t.line.value("partitioner"); name == balancedPartitioner || name == explicitPartitioner {
+		t.conf.Set(propPartitioner, name)
+	} else if ok {
 		t.conf.Set(propPartitioner, t.class("partitioner", name, &partitioners).String())
 	}
 	if protocol, ok := t.line.value("io"); ok {

@@ -85,7 +85,11 @@ func (m *Merger) start() bool {
 // play holds the first tournament below a node and returns its winner.
 func (m *Merger) play(node int) uint64 {
 	if number := node - len(m.inputs); number >= 0 {
-		return m.advance(&m.inputs[number]) | uint64(number)
+		// A run's share of a range starts with a frame whose code is relative to a key outside it.
+		if in := &m.inputs[number]; m.advance(in) != exhausted {
+			return code(in.sortKey(), 0) | uint64(number)
+		}
+		return exhausted | uint64(number)
 	}
 	a, b := m.play(2*node), m.play(2*node+1)
 	winner, loser := min(a, b), max(a, b)
@@ -130,10 +134,15 @@ func (m *Merger) loadBlock(in *input) bool {
 	if len(in.run.blocks) == 0 || m.err != nil {
 		return false
 	}
-	in.data, m.err = in.run.store.load(in.run.blocks[0], in.buf)
-	in.at, in.run.blocks = 0, in.run.blocks[1:]
-	m.loaded.Add(int64(len(in.data)))
-	return m.err == nil
+	if in.data, m.err = in.run.store.load(in.run.blocks[0], in.buf); m.err != nil {
+		return false
+	}
+	in.at, in.run.skip, in.run.blocks = in.run.skip, 0, in.run.blocks[1:]
+	if len(in.run.blocks) == 0 {
+		in.data = in.data[:len(in.data)-in.run.trim]
+	}
+	m.loaded.Add(int64(len(in.data) - in.at))
+	return true
 }
 
 // copies is how many times the current frame's record occurs.

@@ -14,6 +14,7 @@ type Reader struct {
 	// compareKeys is set where equal sort keys do not imply equal keys.
 	compareKeys bool
 	lastKey     []byte
+	heaviest    heaviest
 
 	// Of the current line, rest is still to be read, and then copies more of the whole.
 	line, rest []byte
@@ -46,13 +47,21 @@ func (r *Reader) next() (line []byte, keyLength, copies int) {
 	}
 	if fresh {
 		r.Groups++
+		r.heaviest.endGroup()
 	}
+	r.heaviest.grow(line[:keyLength], int64(copies))
 	return line, keyLength, copies
 }
 
 // Progress is the share of the runs that has been read. It may be called from any goroutine.
 func (r *Reader) Progress() float64 {
 	return float64(r.merger.loaded.Load()) / float64(max(r.merger.size, 1))
+}
+
+// HeavyKeys lists the keys with the most records, the heaviest first. Call it after the last record.
+func (r *Reader) HeavyKeys() []HeavyKey {
+	r.heaviest.endGroup()
+	return r.heaviest.ranked
 }
 
 // Key is the key of the record being read, or nil before the first and after the last.

@@ -17,6 +17,10 @@ type block struct {
 type Run struct {
 	store  *Store
 	blocks []block
+	// firstKeys, in an indexed run, has each block's first sort key.
+	firstKeys [][]byte
+	// skip and trim are the bytes of the first and the last block that lie outside the run.
+	skip, trim int
 }
 
 // Size is the bytes that the runs take up.
@@ -25,6 +29,7 @@ func Size(runs []Run) (size int64) {
 		for _, b := range run.blocks {
 			size += int64(b.size)
 		}
+		size -= int64(run.skip + run.trim)
 	}
 	return size
 }
@@ -38,7 +43,7 @@ func AppendPartition(dst, runs []Run, partition int) []Run {
 			to++
 		}
 		if to > from {
-			dst = append(dst, Run{run.store, run.blocks[from:to]})
+			dst = append(dst, Run{store: run.store, blocks: run.blocks[from:to]})
 		}
 	}
 	return dst

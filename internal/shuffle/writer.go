@@ -14,17 +14,27 @@ const pageSize = 128 << 10
 // A record whose key is smaller than an earlier one, as a combiner may print, is marked as having the same key.
 // A merge then passes it on straight after its predecessor, which is what Hadoop's merge does.
 type Writer struct {
+	// Indexed makes runs that AppendRange can search.
+	Indexed bool
+
 	store     *Store
 	page      []byte
 	blocks    []block
 	stored    int // blocks[stored:] are in the page, and their places are offsets into it
 	blockFrom int
 	partition int
+	firstKeys [][]byte
 
 	// top is the largest sort key of the partition so far. It points into the page, or else to keptTop.
 	top, keptTop []byte
 	started      bool
-	disordered   bool
+	shape        Shape
+}
+
+// Shape is what a writer saw of a run's keys.
+type Shape struct {
+	DistinctKeys int64
+	Disordered   bool
 }
 
 // NewWriter returns a writer of runs in store.
@@ -56,9 +66,10 @@ func (w *Writer) Append(mem []byte) error {
 		column, sign = differ(mem[l.sortKey:l.sortKeyEnd()], w.top, 0)
 	}
 	if sign < 0 {
-		column, w.disordered = sameKey, true
+		column, w.shape.Disordered = sameKey, true
 	} else {
 		w.top, w.started = frame[l.sortKey:l.sortKeyEnd()], true
+		w.shape.DistinctKeys += int64(min(sign, 1))
 	}
 	binary.LittleEndian.PutUint64(frame, binary.LittleEndian.Uint64(mem)&(1<<columnShift-1)|uint64(column)<<columnShift)
 	return nil
@@ -73,6 +84,9 @@ func (w *Writer) makeRoom(size int) error {
 func (w *Writer) endBlock() {
 	if size := len(w.page) - w.blockFrom; size > 0 {
 		w.blocks = append(w.blocks, block{at: int64(w.blockFrom), size: uint32(size), partition: int32(w.partition)})
+		if w.Indexed {
+			w.firstKeys = append(w.firstKeys, slices.Clone(SortKey(w.page[w.blockFrom:])))
+		}
 		w.blockFrom = len(w.page)
 	}
 }
@@ -98,10 +112,10 @@ func (w *Writer) flush() error {
 	return err
 }
 
-// Finish ends the run and readies the writer for the next. It reports whether any record came out of order.
-func (w *Writer) Finish() (run Run, disordered bool, err error) {
-	err = w.flush()
-	run, disordered = Run{w.store, slices.Clone(w.blocks)}, w.disordered
-	*w = Writer{store: w.store, page: w.page, blocks: w.blocks[:0]}
-	return run, disordered, err
+// Finish ends the run and readies the writer for the next.
+func (w *Writer) Finish() (Run, Shape, error) {
+	err := w.flush()
+	run, shape := Run{store: w.store, blocks: slices.Clone(w.blocks), firstKeys: w.firstKeys}, w.shape
+	*w = Writer{Indexed: w.Indexed, store: w.store, page: w.page, blocks: w.blocks[:0]}
+	return run, shape, err
 }

@@ -23,6 +23,8 @@ type Rules struct {
 	Order       keyspec.Order
 	Partitioner keyspec.Partitioner
 	Partitions  int
+	// Indexed makes runs that shuffle.AppendRange can search.
+	Indexed bool
 }
 
 // Buffer is a record.Sink that sorts. Records with equal sort keys keep their order. It serves one map after another.
@@ -39,6 +41,9 @@ type Buffer struct {
 	shared []byte
 	stale  int
 
+	// chosen is the partition that Explicit has picked for the next record, or else -1.
+	chosen int
+
 	repeats            repeats
 	radix              radix
 	ends               []uint32
@@ -54,6 +59,8 @@ type Result struct {
 	Records, Bytes int64
 	// Unseparated counts the lines that had no separator.
 	Unseparated int64
+	// DistinctKeys is the sum over the runs.
+	DistinctKeys int64
 }
 
 // NewBuffer returns a buffer that sorts in mem, an arena of at most MaxMemory, and writes its runs to store.
@@ -62,6 +69,7 @@ func NewBuffer(rules Rules, mem []byte, store *shuffle.Store) *Buffer {
 	table, mem := mem[:4*slots], mem[4*slots:len(mem)/entrySize*entrySize]
 	b := &Buffer{rules: rules, plain: rules.Order.Plain(), writer: shuffle.NewWriter(store), frames: mem,
 		index: arena.Slice[entry](mem), ends: make([]uint32, rules.Partitions)}
+	b.chosen, b.writer.Indexed = -1, rules.Indexed
 	b.repeats.slots = arena.Slice[uint32](table)
 	b.Reset()
 	return b
@@ -162,8 +170,8 @@ func (b *Buffer) add(it *item) (at uint32, err error) {
 func (b *Buffer) fits(size int) bool { return b.used+size+2*entrySize*(b.count+1) <= len(b.frames) }
 
 func (b *Buffer) partition(it *item) int {
-	if b.rules.Partitions == 1 {
-		return 0
+	if b.rules.Partitions == 1 || b.chosen >= 0 {
+		return max(b.chosen, 0)
 	}
 	return b.rules.Partitioner.Partition(it.line[:it.keyLength], b.rules.Partitions)
 }

@@ -79,7 +79,8 @@ func (b *Buffer) spillAlone(it *item, encoded []byte, size int) error {
 
 // endRun finishes the run being written, even after an error, so that the writer is ready for the next.
 func (b *Buffer) endRun(writeErr error) error {
-	run, _, err := b.writer.Finish()
+	run, shape, err := b.writer.Finish()
+	b.result.DistinctKeys += shape.DistinctKeys
 	b.result.Runs = append(b.result.Runs, run)
 	return cmp.Or(writeErr, err)
 }

@@ -7,9 +7,12 @@ import (
 	"kozo/internal/counter"
 	"kozo/internal/event"
 	"kozo/internal/input"
+	"kozo/internal/job"
+	"kozo/internal/problem"
 	"kozo/internal/record"
 	"kozo/internal/script"
 	"kozo/internal/shuffle"
+	"kozo/internal/sorter"
 )
 
 // Map runs the attempt as a map. Its output is sorted for the reducers, or else is a part file.
@@ -52,7 +55,11 @@ func (a *Attempt) mapAndSort(ctx context.Context) (Sorted, error) {
 	if err != nil {
 		return Sorted{}, err
 	}
-	if err := a.runMapper(ctx, buffer); err != nil {
+	sink := record.Sink(buffer)
+	if a.Job.Partitioning == job.Explicit {
+		sink = sorter.Explicit{Buffer: buffer, Fields: a.Job.Mapper.Output}
+	}
+	if err := a.runMapper(ctx, sink); err != nil {
 		return Sorted{}, err
 	}
 	result, err := buffer.Finish()
@@ -62,7 +69,7 @@ func (a *Attempt) mapAndSort(ctx context.Context) (Sorted, error) {
 	counters := a.report.Counters
 	counters[counter.MapOutputRecords], counters[counter.MapOutputBytes] = result.Records, result.Bytes
 	counters[counter.CombineInputRecords], counters[counter.CombineOutputRecords] = 0, 0
-	a.report.Unseparated = result.Unseparated
+	a.report.Unseparated, a.report.DistinctKeys = result.Unseparated, result.DistinctKeys
 	sorted := Sorted{Runs: result.Runs}
 	if a.Job.Combiner == nil {
 		counters[counter.SpilledRecords] = result.Records
@@ -70,7 +77,27 @@ func (a *Attempt) mapAndSort(ctx context.Context) (Sorted, error) {
 		return Sorted{}, err
 	}
 	counters[counter.MaterializedBytes] = shuffle.Size(sorted.Runs)
-	return sorted, nil
+	if a.Job.Partitioning == job.Balanced {
+		err = a.sample(ctx, sorted)
+	}
+	return sorted, err
+}
+
+// sample describes the map's output for the choice of balanced ranges.
+func (a *Attempt) sample(ctx context.Context, sorted Sorted) error {
+	if sorted.Disordered {
+		return problem.New(problem.Failure, "the combiner printed keys out of order, so they cannot be cut into ranges").
+			WithFix("make the combiner keep its keys and their order, or leave out -partitioner balanced")
+	}
+	records := a.report.Counters[counter.MapOutputRecords]
+	if a.Job.Combiner != nil {
+		records = a.report.Counters[counter.CombineOutputRecords]
+	}
+	reader, err := a.merge(ctx, "", sorted)
+	if err == nil {
+		a.report.Samples, err = a.Sampling.Take(ctx, reader, records, &a.Job.Leading)
+	}
+	return err
 }
 
 // combine runs the combiner once over the whole of each partition that has records.
@@ -94,10 +121,10 @@ func (a *Attempt) combine(ctx context.Context, runs []shuffle.Run) (Sorted, erro
 	if len(runs) > 1 {
 		counters[counter.SpilledRecords] += counters[counter.CombineInputRecords]
 	}
-	run, disordered, err := sink.Finish()
-	if disordered {
+	run, shape, err := sink.Finish()
+	if shape.Disordered {
 		a.Notify(event.Notice{Topic: "combiner order", Warning: true, Text: "the combiner printed keys out of order. " +
 			"Its output is not sorted again, so a reducer may get one key in several stretches"})
 	}
-	return Sorted{[]shuffle.Run{run}, disordered}, err
+	return Sorted{[]shuffle.Run{run}, shape.Disordered}, err
 }

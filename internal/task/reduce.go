@@ -4,15 +4,18 @@ import (
 	"context"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	"kozo/internal/counter"
+	"kozo/internal/event"
+	"kozo/internal/job"
 	"kozo/internal/record"
 	"kozo/internal/script"
 	"kozo/internal/shuffle"
 )
 
-// Reduce runs the attempt as a reduce of one partition's runs, which came from so many maps.
+// Reduce runs the attempt as a reduce of its share of the runs, which came from so many maps.
 func (a *Attempt) Reduce(ctx context.Context, in Sorted, maps int) Report {
 	a.report.Counters[counter.ShuffledMaps] = int64(maps)
 	return a.conclude(ctx, a.reduce(ctx, in))
@@ -20,6 +23,10 @@ func (a *Attempt) Reduce(ctx context.Context, in Sorted, maps int) Report {
 
 func (a *Attempt) reduce(ctx context.Context, in Sorted) error {
 	if err := a.slot.reserve(0, math.MaxInt); err != nil {
+		return err
+	}
+	in, err := a.share(in)
+	if err != nil {
 		return err
 	}
 	reader, err := a.merge(ctx, a.Job.Reducer.InputSeparator, in)
@@ -34,7 +41,19 @@ func (a *Attempt) reduce(ctx context.Context, in Sorted) error {
 	written, err := a.writePart(ctx, func(part record.Sink) error { return a.runStage(ctx, "reducer", &a.Job.Reducer, from, part) })
 	counters[counter.ReduceShuffleBytes], counters[counter.ReduceOutputRecords] = shuffle.Size(in.Runs), written
 	counters[counter.ReduceInputRecords], counters[counter.ReduceInputGroups] = reader.Records, reader.Groups
+	for _, heavy := range reader.HeavyKeys() {
+		a.report.HeavyKeys = append(a.report.HeavyKeys, event.KeyCount{Key: strings.ToValidUTF8(string(heavy.Key), "\ufffd"), Records: heavy.Records})
+	}
 	return err
+}
+
+func (a *Attempt) share(all Sorted) (_ Sorted, err error) {
+	if a.Job.Partitioning == job.Balanced {
+		all.Runs, err = shuffle.AppendRange(nil, all.Runs, a.Range)
+	} else {
+		all.Runs = shuffle.AppendPartition(nil, all.Runs, a.Attempt.Task.Number)
+	}
+	return all, err
 }
 
 func (a *Attempt) merge(ctx context.Context, separator string, in Sorted) (*shuffle.Reader, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"kozo/internal/arena"
+	"kozo/internal/job"
 	"kozo/internal/shuffle"
 	"kozo/internal/sorter"
 	"kozo/internal/workdir"
@@ -76,10 +77,14 @@ func (s *Slot) sortBuffer() (*sorter.Buffer, error) {
 	if err := s.reserve(forTemp, int(min(cmp.Or(j.SortBytes, sorter.MaxMemory), sorter.MaxMemory))); err != nil {
 		return nil, err
 	}
-	runs := s.setup.Runs
+	runs, rules := s.setup.Runs, sorter.Rules{Order: j.Order, Partitioner: j.Partitioner, Partitions: j.Reduces}
+	if j.Partitioning == job.Balanced {
+		rules.Partitions, rules.Indexed = 1, true
+	}
 	if j.Combiner != nil {
 		runs, s.writer = s.temp, shuffle.NewWriter(s.setup.Runs)
+		s.writer.Indexed = rules.Indexed
 	}
-	s.buffer = sorter.NewBuffer(sorter.Rules{Order: j.Order, Partitioner: j.Partitioner, Partitions: j.Reduces}, s.mem, runs)
+	s.buffer = sorter.NewBuffer(rules, s.mem, runs)
 	return s.buffer, nil
 }

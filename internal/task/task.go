@@ -2,6 +2,7 @@
 package task
 
 import (
+	"kozo/internal/balance"
 	"kozo/internal/event"
 	"kozo/internal/id"
 	"kozo/internal/job"
@@ -37,6 +38,9 @@ type Assignment struct {
 	Slot    int
 	// Split is a map's input.
 	Split split.Split
+	// Sampling, for a map, and Range, for a reduce, are set under the balanced partitioner.
+	Sampling balance.Sampling
+	Range    shuffle.Range
 	// Last says that a failure would end the job, so it is worth explaining in full.
 	Last bool
 }
@@ -50,6 +54,8 @@ type Report struct {
 	Hopeless bool
 	// Unseparated counts a mapper's lines that had no separator.
 	Unseparated int64
+	// Samples describe a map's output under the balanced partitioner.
+	Samples []balance.Sample
 	event.Outcome
 }
 

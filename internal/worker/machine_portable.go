@@ -3,3 +3,5 @@
 package worker
 
 func freeMemory() int64 { return assumedMemory }
+
+func readUsage() (usage, bool) { return usage{}, false }

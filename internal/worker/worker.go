@@ -51,6 +51,8 @@ type Worker struct {
 	// outputs holds the maps' output by the rank of their splits. Reduces read it through joined.
 	outputs map[int]task.Sorted
 	joined  *task.Sorted
+	// baseline is the machine's usage when Load was first called.
+	baseline usage
 }
 
 type running struct {
@@ -110,8 +112,7 @@ func (w *Worker) Start(assignment task.Assignment) {
 		all, maps := w.joinLocked(), len(w.outputs)
 		run = func() task.Report {
 			slot.SetMemory(w.budget.perSlot(w.setup.Job.Reduces))
-			runs := shuffle.AppendPartition(nil, all.Runs, assignment.Attempt.Task.Number)
-			return attempt.Reduce(ctx, task.Sorted{Runs: runs, Disordered: all.Disordered}, maps)
+			return attempt.Reduce(ctx, all, maps)
 		}
 	}
 	w.running[assignment.Slot] = running{attempt, cancel}
