@@ -5,9 +5,12 @@ package script
 import (
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"kozo/internal/arena"
 )
 
 func newPipe() (fds [2]int, err error) {
@@ -27,6 +30,44 @@ func enlarge(fd, size int) int {
 func poll(fd int, events int16, timeout time.Duration) {
 	limit := unix.NsecToTimespec(int64(timeout))
 	_, _ = unix.Ppoll([]unix.PollFd{{Fd: int32(fd), Events: events}}, &limit, nil) // the caller tries again regardless
+}
+
+// ReadFrom sends all that r gives. Past the first megabytes it has r fill huge pages, and hands the pages themselves
+// to the pipe, which saves a copy and the pipe's allocations.
+//
+// A page is never written again: a script may splice it onward, so no count of bytes read shows that it is free.
+// Dropping it from the address space leaves it to the pipes, and the next touch gets a new one.
+func (s *Stdin) ReadFrom(r io.Reader) (total int64, err error) {
+	buf := lineBuffers.Get().(*[chunkSize]byte)
+	defer lineBuffers.Put(buf)
+	plain := struct{ io.Writer }{s}
+	if total, err = io.CopyBuffer(plain, io.LimitReader(r, 2*arena.HugePage), buf[:]); err != nil || total < 2*arena.HugePage {
+		return total, err
+	}
+	page, free := arena.MapHugePage()
+	if page == nil {
+		n, err := io.CopyBuffer(plain, r, buf[:])
+		return total + n, err
+	}
+	defer free()
+	for {
+		for chunk := range slices.Chunk(page, chunkSize) {
+			n, readErr := io.ReadFull(r, chunk)
+			total += int64(n)
+			if err := s.send(n, func(sent int) (int, error) {
+				vector := unix.Iovec{Base: &chunk[sent]}
+				vector.SetLen(n - sent)
+				return unix.Vmsplice(s.fd, []unix.Iovec{vector}, unix.SPLICE_F_NONBLOCK)
+			}); err != nil || readErr == io.EOF || readErr == io.ErrUnexpectedEOF {
+				return total, err
+			} else if readErr != nil {
+				return total, readErr
+			}
+		}
+		if err := unix.Madvise(page, unix.MADV_DONTNEED); err != nil {
+			return total, err
+		}
+	}
 }
 
 // Splice sends part of a file without copying it.
