@@ -167,6 +167,14 @@ func BenchmarkReset(b *testing.B) {
 	}
 }
 
+func BenchmarkNewFolder(b *testing.B) {
+	cache, slot := ship(b, File{Source: tree(b, manyFiles(20_000)...), Name: "d"}), 0
+	for b.Loop() {
+		newFolder(b, cache, slot)
+		slot++
+	}
+}
+
 func BenchmarkTinyJob(b *testing.B) {
 	dir, base := tree(b, "m.py", wordCount), b.TempDir()
 	for b.Loop() {

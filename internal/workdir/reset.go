@@ -64,7 +64,7 @@ func (r *repair) check(n *node) (replaced bool, err error) {
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return false, err
-	case now == was && !(r.deep && was.isDir()):
+	case now == was && (!r.deep || !was.isDir()):
 		return false, nil
 	case was.isDir() && now.isDir():
 		return false, r.checkFolder(n)

@@ -137,9 +137,11 @@ func (s *Scratch) Remove() error {
 	if s.lock == nil {
 		return nil
 	}
+	var closing sync.WaitGroup // the kernel may take milliseconds over each
 	for _, w := range s.watchers {
-		w.close()
+		closing.Go(w.close)
 	}
+	closing.Wait()
 	err := removeTree(s.Dir)
 	if err == nil {
 		err = os.Remove(s.lock.Name())

@@ -77,7 +77,7 @@ func TestDefaultScratchIsUnderTMPDIRIfThatSuits(t *testing.T) {
 	t.Setenv("TMPDIR", base)
 	scratch, err := NewScratch("", "job_1_0001")
 	must(t, err)
-	defer scratch.Remove()
+	defer func() { must(t, scratch.Remove()) }()
 	if filepath.Dir(filepath.Dir(scratch.Dir)) != base {
 		t.Errorf("got %s", scratch.Dir)
 	}
