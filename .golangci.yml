@@ -55,18 +55,18 @@ linters:
       rules:
         # Nothing but a command imports a face.
         below-faces:
-          files: ["**/internal/{preflight,engine,coordinator,worker,task,script,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
+          files: ["**/internal/{preflight,engine,coordinator,worker,task,script,reaper,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
           deny: [
             {pkg: kozo/internal/cli$}, {pkg: kozo/internal/hadoopcli$}, {pkg: kozo/internal/fsshell$},
             {pkg: kozo/internal/shim$}, {pkg: kozo/internal/progress$}]
         # Checks come before a job runs: only the faces and the engine, their common entry, ask for them.
         below-description:
-          files: ["**/internal/{coordinator,worker,task,script,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
+          files: ["**/internal/{coordinator,worker,task,script,reaper,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
           deny: [
             {pkg: kozo/internal/preflight$}]
         # A task knows nothing of scheduling.
         below-control:
-          files: ["**/internal/{task,script,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
+          files: ["**/internal/{task,script,reaper,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
           deny: [
             {pkg: kozo/internal/engine$}, {pkg: kozo/internal/coordinator$}, {pkg: kozo/internal/worker$}]
         # Data knows nothing of processes.
@@ -74,7 +74,7 @@ linters:
           files: ["**/internal/{split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
           deny: [
             {pkg: kozo/internal/task$}, {pkg: kozo/internal/script$}, {pkg: kozo/internal/workdir$},
-            {pkg: kozo/internal/explain$}]
+            {pkg: kozo/internal/explain$}, {pkg: kozo/internal/reaper$}]
         # Stores move bytes, and analysis reads histories alone.
         below-data:
           files: ["**/internal/{store,history,doctor,report}/**"]
@@ -90,6 +90,6 @@ linters:
             {pkg: kozo/internal/conf$}, {pkg: kozo/internal/job$}]
         # Running a task never depends on analysing one.
         beside-analysis:
-          files: ["**/internal/{task,script,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
+          files: ["**/internal/{task,script,reaper,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
           deny: [
             {pkg: kozo/internal/history$}, {pkg: kozo/internal/doctor$}, {pkg: kozo/internal/report$}]

@@ -4,6 +4,7 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -157,6 +158,9 @@ func (c *Coordinator) Run(ctx context.Context) event.Ended {
 	c.emit(c.progress())
 	if ctx.Err() != nil {
 		return c.Fail(ctx, nil)
+	}
+	if !c.maps.complete() || !c.reduces.complete() {
+		return c.Fail(ctx, errors.New("no worker has a slot for the job's tasks"))
 	}
 	if c.retried != nil {
 		c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("every task succeeded in the end, after %d failed attempts. In the first, %s",

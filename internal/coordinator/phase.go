@@ -11,6 +11,8 @@ type phase struct {
 	maxAttempts int
 	// tries counts the attempts started for each task.
 	tries []int
+	// failures counts those that failed. An attempt that was killed does not use one up.
+	failures map[int]int
 	// Tasks start in the order of their numbers, from next on, after any that are to be retried.
 	next    int
 	retries []int
@@ -22,7 +24,7 @@ type phase struct {
 }
 
 func newPhase(kind id.Phase, tasks, maxAttempts int) *phase {
-	p := &phase{kind: kind, maxAttempts: maxAttempts, tries: make([]int, tasks), counters: counter.Set{}}
+	p := &phase{kind: kind, maxAttempts: maxAttempts, tries: make([]int, tasks), failures: map[int]int{}, counters: counter.Set{}}
 	p.launched, p.failed, p.killed, p.millis = counter.LaunchedMaps, counter.FailedMaps, counter.KilledMaps, counter.MapMillis
 	if kind == id.Reduce {
 		p.launched, p.failed, p.killed, p.millis = counter.LaunchedReduces, counter.FailedReduces, counter.KilledReduces, counter.ReduceMillis

@@ -51,7 +51,7 @@ func (c *Coordinator) start(p *phase, w *workerState) {
 	assignment := task.Assignment{
 		Attempt: id.Attempt{Task: id.Task{Job: c.plan.ID, Phase: p.kind, Number: number}, Try: try},
 		Slot:    slices.Index(w.busy, false),
-		Last:    try+1 >= p.maxAttempts,
+		Last:    p.failures[number]+1 >= p.maxAttempts,
 	}
 	started := event.AttemptStarted{Time: time.Now(), Attempt: assignment.Attempt, Worker: w.name, Slot: assignment.Slot}
 	if p.kind == id.Map {
@@ -98,12 +98,14 @@ func (c *Coordinator) settle(report task.Report) {
 		c.succeed(a.phase, report)
 	case event.Killed:
 		c.counters[a.phase.killed]++
+		a.phase.retries = append(a.phase.retries, report.Attempt.Task.Number)
 	case event.Failed:
 		c.counters[a.phase.failed]++
+		a.phase.failures[report.Attempt.Task.Number]++
 		a.phase.retries = append(a.phase.retries, report.Attempt.Task.Number)
 		if ended.Final {
 			c.abandon(event.Ended{State: event.Failed, Failure: report.Failure})
-		} else if c.retried == nil {
+		} else if c.retried == nil && c.end == nil {
 			c.retried = report.Failure
 			c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("%s failed; a task gets %d attempts", report.Attempt, a.phase.maxAttempts)})
 		}

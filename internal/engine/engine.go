@@ -17,6 +17,7 @@ import (
 	"kozo/internal/job"
 	"kozo/internal/preflight"
 	"kozo/internal/problem"
+	"kozo/internal/reaper"
 	"kozo/internal/show"
 	"kozo/internal/split"
 	"kozo/internal/store"
@@ -37,6 +38,8 @@ type Run struct {
 func (r Run) Do() (event.Ended, error) {
 	ctx, stop := untilSignal()
 	defer stop()
+	killStrays := reaper.Watch()
+	defer killStrays()
 	j := r.Request.Job
 	output, staging, err := r.stage(ctx)
 	if err != nil {
@@ -65,6 +68,7 @@ func (r Run) Do() (event.Ended, error) {
 	c := coordinator.New(coordinator.Plan{
 		ID: entry.ID, User: resolve.UserName(), Job: j, Splits: splits, Output: output.String(),
 		Commit: func(ctx context.Context, end event.Ended) error {
+			killStrays() // none may write to the output once it is published
 			if r.HistoryInOutput {
 				if err := copyHistory(ctx, staging, recorder, end); err != nil {
 					return err
@@ -84,7 +88,12 @@ func (r Run) Do() (event.Ended, error) {
 	if err != nil {
 		return c.Fail(ctx, err), nil
 	}
-	defer w.Close()
+	defer func() {
+		killStrays() // none may write to the scratch folder while it is removed
+		if err := w.Close(); err != nil {
+			r.warn("the scratch folder is left for the next job to remove", err)
+		}
+	}()
 	folder, env, err := w.Sample()
 	if err == nil {
 		err = preflight.Check(j, folder, env, len(splits))

@@ -6,11 +6,15 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// untilSignal returns a context that ends at the first request to stop. A second one ends the process at once.
+// echoTime is how long a signal is taken for an echo of the first: timeout and a closing terminal each send two.
+const echoTime = time.Second
+
+// untilSignal returns a context that ends at the first request to stop. A later one ends the process at once.
 func untilSignal() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	stops := make(chan os.Signal, 1)
@@ -23,7 +27,7 @@ func untilSignal() (context.Context, context.CancelFunc) {
 	go func() {
 		select {
 		case received := <-stops:
-			signal.Stop(stops)
+			time.AfterFunc(echoTime, func() { signal.Stop(stops) })
 			cancel(fmt.Errorf("the job was stopped by %s", unix.SignalName(received.(syscall.Signal))))
 		case <-ctx.Done():
 		}

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"io"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"kozo/internal/reaper"
 )
 
 // lingerNotice is how long stdout may outlive the script before the user is told.
@@ -19,7 +20,7 @@ const lingerNotice = 2 * time.Second
 // process is a running script, the leader of its own process group.
 type process struct {
 	spec           *Spec
-	pid            int
+	group          *reaper.Group
 	stdin          *Stdin
 	stdout, stderr *output
 	exited, over   chan struct{}
@@ -29,12 +30,9 @@ type process struct {
 	beats  atomic.Int64
 	taking atomic.Bool
 
-	mu sync.Mutex
-	// groupGone is set once the group is known to be empty, after which its id may name another.
-	groupGone bool
-	reaped    bool
-	cause     error
-	result    Result
+	mu     sync.Mutex
+	cause  error
+	result Result
 }
 
 func start(spec *Spec) (*process, error) {
@@ -54,13 +52,12 @@ func start(spec *Spec) (*process, error) {
 	p.stderr = &output{pipe: openEnd(p, pipes[2][0], 0)}
 	defer closeAll(pipes[1][1], pipes[2][1])
 
-	attr := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Sys: &syscall.SysProcAttr{Setpgid: true},
-		Files: []uintptr{uintptr(pipes[0][0]), uintptr(pipes[1][1]), uintptr(pipes[2][1])}}
+	files := [3]uintptr{uintptr(pipes[0][0]), uintptr(pipes[1][1]), uintptr(pipes[2][1])}
 	var err error
-	p.pid, err = syscall.ForkExec(spec.Program, spec.Args, attr)
+	p.group, err = reaper.Start(spec.Program, spec.Args, spec.Env, spec.Dir, files)
 	if errors.Is(err, syscall.ENOEXEC) {
 		// A file with no #! line is a shell script, to Java as to execvp.
-		p.pid, err = syscall.ForkExec("/bin/sh", append([]string{"/bin/sh", spec.Program}, spec.Args[1:]...), attr)
+		p.group, err = reaper.Start("/bin/sh", append([]string{"/bin/sh", spec.Program}, spec.Args[1:]...), spec.Env, spec.Dir, files)
 	}
 	if err != nil {
 		p.stdin.close()
@@ -75,18 +72,10 @@ func (p *process) closePipes() { closeAll(p.stdin.readEnd, p.stdout.fd, p.stderr
 
 func (p *process) wait() {
 	defer close(p.exited)
-	var status unix.WaitStatus
-	var usage unix.Rusage
-	_, err := unix.Wait4(p.pid, &status, 0, &usage)
-	for errors.Is(err, unix.EINTR) {
-		_, err = unix.Wait4(p.pid, &status, 0, &usage)
-	}
+	status, usage, err := p.group.Wait()
 	p.mu.Lock()
-	p.reaped, p.groupGone = true, unix.Kill(-p.pid, 0) != nil
 	p.result.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	if p.result.PeakMemory = usage.Maxrss; runtime.GOOS != "darwin" {
-		p.result.PeakMemory <<= 10
-	}
+	p.result.PeakMemory = max(p.result.PeakMemory, peakAtExit(&usage))
 	if status.Signaled() {
 		p.result.Signal = status.Signal()
 	} else {
@@ -107,13 +96,7 @@ func (p *process) stop(cause error) {
 	if p.cause == nil {
 		p.cause = cause
 	}
-	if !p.groupGone {
-		_ = unix.Kill(-p.pid, unix.SIGKILL) // fails only if the group is already empty
-		if !p.reaped {
-			_ = unix.Kill(p.pid, unix.SIGKILL) // it may have left its group
-		}
-		p.groupGone = true
-	}
+	p.group.Kill()
 	p.ended.Store(true)
 }
 
@@ -158,6 +141,11 @@ func (p *process) watch() {
 				p.tellLingering()
 			}
 		case now := <-ticker.C:
+			if exited == nil {
+				p.group.Check()
+			} else {
+				p.notePeak()
+			}
 			// A tick that comes far too late means that the whole job was suspended, which is no fault of the script.
 			if latest := p.beats.Load(); latest != beats || p.taking.Load() || time.Since(now) > 2*time.Second {
 				beats, lastBeat = latest, time.Now()
@@ -165,13 +153,20 @@ func (p *process) watch() {
 				if exited == nil {
 					p.tellLingering()
 				} else {
-					p.spec.Stalled(p.pid)
+					p.spec.Stalled(p.group.ID)
 				}
 				p.stop(ErrTimeout)
 				return
 			}
 		}
 	}
+}
+
+func (p *process) notePeak() {
+	peak := peakSoFar(p.group.ID)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.result.PeakMemory = max(p.result.PeakMemory, peak)
 }
 
 func (p *process) tellLingering() {

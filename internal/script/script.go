@@ -66,7 +66,8 @@ type Result struct {
 	Signal syscall.Signal
 	// Unread counts input that the script left, up to a little past MaxUnread.
 	Unread int64
-	CPU        time.Duration
+	CPU    time.Duration
+	// PeakMemory is 0 if it is not known, as on Linux for a script that was both brief and smaller than kozo.
 	PeakMemory int64
 	// InputStall is how long Feed waited for the script to read.
 	InputStall time.Duration

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"kozo/internal/event"
 	"kozo/internal/id"
@@ -173,7 +172,7 @@ func (w *Worker) Running() []task.Status {
 }
 
 // Close waits for the running attempts, and frees the worker's memory and scratch space.
-func (w *Worker) Close() {
+func (w *Worker) Close() error {
 	w.busy.Wait()
 	for _, slot := range w.slots {
 		slot.SetMemory(0)
@@ -181,7 +180,5 @@ func (w *Worker) Close() {
 	if w.setup.Runs != nil {
 		w.setup.Runs.Close()
 	}
-	if err := w.scratch.Remove(); err != nil {
-		w.uplink.Notify(event.Notice{Time: time.Now(), Warning: true, Text: "the scratch folder is left for the next job to remove: " + err.Error()})
-	}
+	return w.scratch.Remove()
 }
