@@ -9,9 +9,11 @@ import (
 	"kozo/internal/hadoopcli"
 )
 
-func main() {
+func main() { os.Exit(profiled(run)) }
+
+func run() int {
 	if name := filepath.Base(os.Args[0]); hadoopcli.AnswersTo(name) {
-		os.Exit(hadoopcli.Main(name, os.Args[1:]))
+		return hadoopcli.Main(name, os.Args[1:])
 	}
-	os.Exit(cli.Main(os.Args[1:]))
+	return cli.Main(os.Args[1:])
 }
