@@ -18,6 +18,7 @@ import (
 	"kozo/internal/preflight"
 	"kozo/internal/problem"
 	"kozo/internal/reaper"
+	"kozo/internal/replay/spec"
 	"kozo/internal/show"
 	"kozo/internal/split"
 	"kozo/internal/store"
@@ -100,6 +101,9 @@ func (r Run) Do() (event.Ended, error) {
 	}
 	if err != nil {
 		return c.Fail(ctx, err), nil
+	}
+	if err := spec.Save(entry.SpecPath(), r.Request, splits, folder.Sources()); err != nil {
+		r.warn("the job's tasks cannot be replayed", err)
 	}
 	host, _ := os.Hostname() // the history does without one
 	c.Join("local", host, w)

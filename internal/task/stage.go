@@ -24,11 +24,15 @@ type source struct {
 	lastKey func() []byte
 	// ignored drops what the script prints and counts, as Hadoop does for a reducer with no input.
 	ignored bool
+	// call is set once a probe has had its say.
+	call *Call
 }
 
 // runStage passes records through a mapper, a combiner or a reducer.
 func (a *Attempt) runStage(ctx context.Context, role string, stage *job.Stage, from source, out record.Sink) error {
 	switch {
+	case a.Probe != nil && from.call == nil:
+		return a.probe(ctx, role, stage, from, out)
 	case stage.Args != nil:
 		return a.runScript(ctx, role, stage, from, out)
 	case stage.Builtin == nil:
@@ -47,7 +51,7 @@ func (a *Attempt) runScript(ctx context.Context, role string, stage *job.Stage, 
 		return err
 	}
 	var activity, holders string
-	reporter := script.NewReporter(cmp.Or(a.Job.Conf.Get("stream.stderr.reporter.prefix"), "reporter:"), &a.log)
+	reporter := script.NewReporter(cmp.Or(a.Job.Conf.Get("stream.stderr.reporter.prefix"), "reporter:"), from.call.stderr(&a.log))
 	a.reporter.Store(reporter)
 	spec := script.Spec{
 		Env: a.environment(folder.Dir), Dir: folder.Dir, IgnoreExit: stage.IgnoreExit, Timeout: a.Job.Timeout,

@@ -30,6 +30,8 @@ type Setup struct {
 	LogDir func(id.Attempt) string
 	// Notify may be called from any goroutine.
 	Notify func(event.Notice)
+	// Probe is nil in a real run.
+	Probe Probe
 }
 
 // Assignment asks for one attempt.
