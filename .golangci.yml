@@ -24,7 +24,6 @@ linters:
     - gochecknoinits
     - gocritic
     - intrange
-    - makezero
     - misspell
     - nilnesserr
     - nolintlint
@@ -32,7 +31,6 @@ linters:
     - unconvert
     - usestdlibvars
     - usetesting
-    - wastedassign
 
   exclusions:
     presets:
@@ -44,7 +42,9 @@ linters:
 
   settings:
     gocritic:
-      disabled-checks: [ifElseChain, appendAssign]
+      disabled-checks: [ifElseChain, appendAssign, mapKey]
+    staticcheck:
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -QF1001] # the default, less De Morgan
     nolintlint:
       require-explanation: true
       require-specific: true
