@@ -1,0 +1,106 @@
+// Package locate turns the JOB of a command line into histories.
+//
+// JOB is a job or application id, a history file, a folder of them, or a job's output folder, on any store. The
+// empty name is the latest job.
+package locate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"kozo/internal/conf"
+	"kozo/internal/history"
+	"kozo/internal/home"
+	"kozo/internal/problem"
+	"kozo/internal/store/resolve"
+)
+
+// Finder finds jobs. Its settings say where a cluster keeps its histories.
+type Finder struct {
+	Settings *conf.Conf
+	Resolver *resolve.Resolver
+}
+
+// Native returns the finder of kozo's own commands, to which a bare path is a local file. The caller closes it.
+func Native() (Finder, error) {
+	settings, err := conf.LoadSite(os.Getenv)
+	if err != nil {
+		return Finder{}, err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return Finder{}, err
+	}
+	return Finder{settings, resolve.Native(settings, dir)}, nil
+}
+
+// Close closes the stores that were opened.
+func (f Finder) Close() error { return f.Resolver.Close() }
+
+// Jobs is Find with a Native finder.
+func Jobs(ctx context.Context, name string) ([]*history.Job, error) {
+	finder, err := Native()
+	if err != nil {
+		return nil, err
+	}
+	defer finder.Close()
+	return finder.Find(ctx, name)
+}
+
+// Find returns the jobs that name means, in order of submission. A file in a folder that cannot be read does not
+// stop the others, so Find may return both jobs and an error.
+func (f Finder) Find(ctx context.Context, name string) ([]*history.Job, error) {
+	var mu sync.Mutex
+	var jobs []*history.Job
+	err := f.Each(ctx, name, func(job *history.Job) {
+		mu.Lock()
+		defer mu.Unlock()
+		jobs = append(jobs, job)
+	})
+	slices.SortFunc(jobs, func(a, b *history.Job) int {
+		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Path, b.Path))
+	})
+	return jobs, err
+}
+
+// Each is Find for a caller that need not hold every job at once. It calls visit from several goroutines, in no order.
+func (f Finder) Each(ctx context.Context, name string, visit func(*history.Job)) error {
+	entry, entryErr := home.Find(name)
+	if entryErr == nil {
+		visit(history.Load(entry))
+		return nil
+	}
+	if name == "" {
+		return entryErr
+	}
+	loc, err := f.Resolver.Resolve(ctx, name)
+	if err != nil {
+		return err
+	}
+	info, err := loc.Store.Stat(ctx, loc.Path)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && problem.KindOf(entryErr) != problem.Usage:
+		return f.onCluster(ctx, name, entryErr, visit)
+	case missing:
+		return problem.New(problem.Usage, "%q is neither a job id nor a file or folder", name).
+			WithFix("%s", cmp.Or(f.Resolver.LocalHint(ctx, name), "`kozo jobs` lists the ids"))
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return readFile(ctx, loc, visit)
+	}
+	if entry, ok := writerOf(ctx, loc); ok {
+		visit(history.Load(entry))
+		return nil
+	}
+	copies := loc.Join("_logs/history")
+	if info, err := copies.Store.Stat(ctx, copies.Path); err == nil && info.IsDir() {
+		loc = copies
+	}
+	return readFolder(ctx, loc, visit)
+}
