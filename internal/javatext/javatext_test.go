@@ -38,7 +38,7 @@ func TestPrintedNumbersReadBack(t *testing.T) {
 }
 
 func TestParse(t *testing.T) {
-	for text, want := range map[string]float64{" 1.5\t": 1.5, "2d": 2, "1e3F": 1000, "+.5": 0.5, "0x1p4": 16, "1e999": math.Inf(1)} {
+	for text, want := range map[string]float64{"\t1.5\t": 1.5, "2d": 2, "1e3F": 1000, "+.5": 0.5, "0x1p4": 16, "1e999": math.Inf(1)} {
 		if got, ok := ParseDouble([]byte(text)); !ok || got != want {
 			t.Errorf("ParseDouble(%q) = %g, %t, want %g", text, got, ok, want)
 		}
@@ -48,7 +48,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("ParseDouble(%q) = %g, want a refusal", text, got)
 		}
 	}
-	for text, valid := range map[string]bool{"+12": true, "١٢": true, " 12": false, "12.0": false, "": false, "9223372036854775808": false} {
+	for text, valid := range map[string]bool{"+12": true, "١٢": true, "\t12": false, "12.0": false, "": false, "9223372036854775808": false} {
 		if got, ok := ParseLong([]byte(text)); ok != valid || ok && got != 12 {
 			t.Errorf("ParseLong(%q) = %d, %t", text, got, ok)
 		}

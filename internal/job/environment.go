@@ -16,7 +16,7 @@ import (
 const maxVariable = 128<<10 - 1
 
 // Environment returns the NAME=value pairs that all of the job's scripts get: the properties that hold no secret,
-// under all their names, and then Env. No name occurs twice. Appending to the result leaves the job as it is.
+// under all their names, and then Env. Of two with one name, the later counts.
 func (j *Job) Environment() []string { return slices.Clip(j.environment) }
 
 // Variables returns the NAME=value pairs for a property, under its current name and its old ones.
@@ -111,7 +111,7 @@ func (r *reader) environment(j *Job) []string {
 			r.fail(tooLong("-cmdenv "+name, len(pair)).WithFix("Put the value in a file and ship it with -files."))
 		}
 	}
-	return lastOfEachName(append(pairs, j.Env...))
+	return append(pairs, j.Env...)
 }
 
 func isHadoops(property string) bool {
@@ -153,17 +153,4 @@ func (r *reader) fit(property string, pairs []string) []string {
 func tooLong(what string, length int) *problem.Error {
 	return problem.New(problem.Failure, "%s makes an environment variable of %d bytes, and no script can start with one over %d",
 		what, length, maxVariable)
-}
-
-func lastOfEachName(pairs []string) []string {
-	seen := make(map[string]bool, len(pairs))
-	slices.Reverse(pairs)
-	pairs = slices.DeleteFunc(pairs, func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		repeated := seen[name]
-		seen[name] = true
-		return repeated
-	})
-	slices.Reverse(pairs)
-	return pairs
 }

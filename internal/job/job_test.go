@@ -191,6 +191,7 @@ func TestRefusals(t *testing.T) {
 		{"-archives a.tgz#.. IO", problem.Usage, `".."`, "no slash"},
 		{"-files m.py#a%2Fb IO", problem.Usage, `"a/b"`, "no slash"},
 		{"IO -cacheFile m.py", problem.Usage, "#linkname", "m.py#m.py"},
+		{"IO -cacheFile m.py#x bin/m.py#x", problem.Usage, "different link name", ""},
 		{"IO -cacheFile nowhere#x", problem.Launch, ErrNoCacheFile.Error(), ""},
 		{"IO -partitioner com.example.Mine", problem.Usage, "kozo does not run Java classes", "KeyFieldBasedPartitioner"},
 		{"IO -partitioner KeyFieldBasedPartitioner", problem.Usage, "class not found", "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner"},
@@ -254,21 +255,22 @@ func TestWarnings(t *testing.T) {
 
 func TestEnvironment(t *testing.T) {
 	j := parse(t, "/d", words("IO -mapper m -D 'my.own-key=x y' -D mapred.job.name=N -D long=123456789012é -D stream.jobconf.truncate.limit=12 "+
-		"-D fs.s3a.secret.key=hush -D copy=${fs.s3a.secret.key} -D gone= -D both=property -cmdenv both=cmdenv -cmdenv 'C=p q' -cmdenv TOKEN=given")...)
+		"-D fs.s3a.secret.key=hush -D copy=${fs.s3a.secret.key} -D gone= -cmdenv 'C=p q' -cmdenv TOKEN=given")...)
 	got := j.Environment()
 	for _, want := range []string{
 		"my_own_key=x y", "mapreduce_job_name=N", "mapred_job_name=N", "mapreduce_job_reduces=1", "mapred_reduce_tasks=1",
-		"mapred_input_dir=file:/d/in", "mapred_output_dir=file:/d/out", "long=123456789012", "both=cmdenv", "C=p", "TOKEN=given",
+		"mapred_input_dir=file:/d/in", "mapred_output_dir=file:/d/out", "long=123456789012", "C=p", "TOKEN=given",
 	} {
 		if !slices.Contains(got, want) {
 			t.Errorf("no %s in %q", want, got)
 		}
 	}
-	for _, unwanted := range []string{"hush", "gone", "both=property", "kozo_"} {
+	for _, unwanted := range []string{"hush", "gone", "kozo_"} {
 		if strings.Contains(strings.Join(got, " "), unwanted) {
 			t.Errorf("%s is in %q", unwanted, got)
 		}
 	}
+	equal(t, "the end", got[len(got)-len(j.Env):], j.Env)
 	equal(t, "variables", Variables("map.input.file", "f"), []string{"mapreduce_map_input_file=f", "map_input_file=f"})
 }
 

@@ -142,20 +142,20 @@ func scan(args []string, face Face) (*commandLine, error) {
 	l := &commandLine{face: face, values: map[string][]string{}}
 	// kind is what Hadoop makes of a word that it does not know here. After -input, it is an input that is missing.
 	kind, pastGeneric := problem.Usage, false
-	for i, n := 0, 0; i < len(args); i += n {
-		word := args[i]
+	for i := 0; i < len(args); {
+		word, n := args[i], 1
 		if name, _, attached := conf.GenericOption(word); name != "" {
-			if n = 2; attached || i+1 == len(args) {
-				n = 1
+			if !attached && i+1 < len(args) {
+				n = 2
 			}
 			if pastGeneric && l.late == "" {
 				l.late, l.lateKind = word, kind
 			}
-			l.generic = append(l.generic, args[i:i+n]...)
+			l.generic, i = append(l.generic, args[i:i+n]...), i+n
 			continue
 		}
 		o, values := l.lookup(word)
-		switch n = 1; {
+		switch {
 		case o != nil:
 			if values == nil {
 				n += l.countValues(o, args[i+1:])
@@ -176,7 +176,7 @@ func scan(args []string, face Face) (*commandLine, error) {
 				l.beforeStray = args[i-1]
 			}
 		}
-		l.others = append(l.others, args[i:i+n]...)
+		l.others, i = append(l.others, args[i:i+n]...), i+n
 	}
 	return l, l.check()
 }

@@ -48,12 +48,16 @@ func (t *translator) cached(option, property string) []Shipped {
 		items = strings.FieldsFunc(strings.Join(t.line.values[option], ","), func(r rune) bool { return r == ',' })
 	}
 	var all []Shipped
+	named := map[string]bool{}
 	for _, item := range items {
 		file := parseShipped(item)
 		if file.Name == "" && t.line.has(option) {
 			t.fail(problem.New(problem.Usage, "You need to specify the uris as scheme://path#linkname").
 				WithFix("Write -%s %s", option, quote(item+"#"+path.Base(item))))
+		} else if named[file.Name] && t.line.has(option) {
+			t.fail(problem.New(problem.Usage, "-%s has #%s twice; give each URI a different link name", option, file.Name))
 		}
+		named[file.Name] = true
 		if scheme, _, _ := store.SplitURI(file.Source); scheme == "" && !t.bareIsLocal() {
 			all = append(all, file)
 		} else {
