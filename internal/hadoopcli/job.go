@@ -97,7 +97,7 @@ func runJobControl(command, usage string, run func(out io.Writer) error) int {
 
 func findJob(name string) (home.Entry, error) {
 	if !home.IsID(name) {
-		return home.Entry{}, fmt.Errorf("JobId string : %s is not properly formed", printable.Line(name)) //nolint:staticcheck // Hadoop's words
+		return home.Entry{}, fmt.Errorf("JobId string : %s is not properly formed", printable.Line(name))
 	}
 	entry, err := home.Find(name)
 	if errors.Is(err, home.ErrNoJob) {

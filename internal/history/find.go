@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"kozo/internal/home"
 	"kozo/internal/problem"
@@ -126,15 +127,19 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// writerOf finds the latest job that published its output at dir.
+// writerOf finds the latest job that published its output at dir, unless something else has done so since.
 func writerOf(dir string) (home.Entry, bool) {
 	want, _ := os.Stat(dir)
+	var published Millis
+	if marker, err := os.Stat(filepath.Join(dir, "_SUCCESS")); err == nil {
+		published = millis(marker.ModTime())
+	}
 	entries, _ := home.List() // With no registry, the folder must speak for itself.
 	for _, entry := range slices.Backward(entries) {
 		summary := Summarize(entry)
 		if output, ok := strings.CutPrefix(summary.Output, "file:"); ok && summary.State == Succeeded {
 			if got, err := os.Stat(output); err == nil && os.SameFile(got, want) {
-				return entry, true
+				return entry, summary.Finish.Until(published) < time.Minute // A file server has its own clock.
 			}
 		}
 	}

@@ -56,6 +56,8 @@ func (r *Recorder) Print(e event.Event) {
 		r.jhist.attemptStarted(e, r.hosts[e.Worker])
 	case event.AttemptEnded:
 		r.attemptEnded(e)
+	case event.HostLoad:
+		r.side.hostLoad(e)
 	case event.Notice:
 		r.side.notice(e)
 	case event.Progress:

@@ -85,6 +85,7 @@ func TestRandomJobsReadBackAsTheyHappened(t *testing.T) {
 				e.Outcome = event.Outcome{
 					ScriptDone: p.tick(), SortDone: p.now, Counters: randomCounters(random), Status: fmt.Sprint("step ", try),
 					ScriptCPU: time.Duration(random.Int64()), ScriptPeakMemory: 5, InputStall: 7, StderrTail: "a\x1b\nb",
+					DistinctKeys: 9, HeavyKeys: []event.KeyCount{{Key: "the", Records: 80}},
 				}
 				if random.IntN(3) == 0 {
 					p.Print(event.Progress{Time: p.tick(), Map: math.NaN(), Status: strings.Repeat("\x00", 1000)})
@@ -118,7 +119,7 @@ func TestRandomJobsReadBackAsTheyHappened(t *testing.T) {
 			delete(ends, a.ID)
 			got := []any{a.State, a.Finish, a.Host, a.Error, a.Counters.Set(), *a.Facts}
 			want := []any{State(e.State), millis(e.Time), "node1", failureText(e.Failure), e.Counters,
-				AttemptFacts{"local", e.Attempt.Task.Number % 2, "file:/in:0+99", e.ScriptCPU, 5, 7, "a\x1b\nb", e.Failure}}
+				AttemptFacts{"local", e.Attempt.Task.Number % 2, "file:/in:0+99", e.ScriptCPU, 5, 7, 9, e.HeavyKeys, "a\x1b\nb", e.Failure}}
 			if a.State == Succeeded {
 				got = append(got, a.Status, a.Task.State, max(a.MapDone, a.SortDone), a.Task.Counters.Set())
 				want = append(want, e.Status, Succeeded, millis(e.SortDone), e.Counters)
@@ -214,6 +215,18 @@ func TestWhatScriptsAddIsBounded(t *testing.T) {
 	failed := job.Tasks[2500].Attempts[0].Facts
 	if len(job.Run.Notices) != maxNotices || job.Run.NoticesDropped != 1500 || failed.Failure.Cause != "why" || !strings.HasSuffix(failed.StderrTail, "the end") {
 		t.Errorf("%d notices, %d dropped, and the failure %+v", len(job.Run.Notices), job.Run.NoticesDropped, failed.Failure)
+	}
+}
+
+func TestTheLatestHostLoadIsKeptInFewLines(t *testing.T) {
+	p := begin(t.TempDir(), testJob, "long", 0, 0)
+	for i := range int64(1000) {
+		p.Print(event.HostLoad{Time: p.tick(), Worker: "local", Busy: 0.5, IOWait: 0.25, SwappedBytes: i})
+	}
+	want := HostLoad{"local", millis(p.now), 0.5, 0.25, 999}
+	got := p.finish(t, event.Ended{State: event.Succeeded}).Run.Loads["local"]
+	if lines := bytes.Count(readFile(t, p.path(sideSuffix)), []byte(`{"load"`)); got != want || lines != 11 {
+		t.Errorf("%+v in %d lines, want %+v in 11", got, lines, want)
 	}
 }
 

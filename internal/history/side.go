@@ -30,6 +30,7 @@ type sideLine struct {
 	Plan    *Plan        `json:"plan,omitempty"`
 	Worker  *Worker      `json:"worker,omitempty"`
 	Attempt *sideAttempt `json:"attempt,omitempty"`
+	Load    *HostLoad    `json:"load,omitempty"`
 	Notice  *Notice      `json:"notice,omitempty"`
 	End     *sideEnd     `json:"end,omitempty"`
 }
@@ -78,6 +79,8 @@ type Run struct {
 	Summary
 	Plan    Plan
 	Workers []Worker
+	// Loads holds the latest load of each worker that reported one, by the worker's name.
+	Loads   map[string]HostLoad
 	Notices []Notice
 	// NoticesDropped counts the notices past the side file's limit.
 	NoticesDropped int
@@ -143,6 +146,16 @@ type Worker struct {
 	Joined Millis `json:"joined_ms"`
 }
 
+// HostLoad is how busy a worker's whole machine was, from when the worker joined until Time.
+type HostLoad struct {
+	Worker string `json:"worker"`
+	Time   Millis `json:"time_ms"`
+	// Busy and IOWait are shares of all the cores' time.
+	Busy         float64 `json:"busy"`
+	IOWait       float64 `json:"io_wait"`
+	SwappedBytes int64   `json:"swapped_bytes"`
+}
+
 // Notice is something that the user was told while the job ran.
 type Notice struct {
 	Time    Millis `json:"time_ms"`
@@ -155,10 +168,12 @@ type AttemptFacts struct {
 	Worker string `json:"worker"`
 	Slot   int    `json:"slot"`
 	// Input is a map's split, as URI:start+length.
-	Input            string         `json:"input,omitempty"`
-	ScriptCPU        time.Duration  `json:"script_cpu_ns,omitempty"`
-	ScriptPeakMemory int64          `json:"script_peak_bytes,omitempty"`
-	InputStall       time.Duration  `json:"input_stall_ns,omitempty"`
-	StderrTail       string         `json:"stderr_tail,omitempty"`
-	Failure          *event.Failure `json:"failure,omitempty"`
+	Input            string           `json:"input,omitempty"`
+	ScriptCPU        time.Duration    `json:"script_cpu_ns,omitempty"`
+	ScriptPeakMemory int64            `json:"script_peak_bytes,omitempty"`
+	InputStall       time.Duration    `json:"input_stall_ns,omitempty"`
+	DistinctKeys     int64            `json:"distinct_keys,omitempty"`
+	HeavyKeys        []event.KeyCount `json:"heavy_keys,omitempty"`
+	StderrTail       string           `json:"stderr_tail,omitempty"`
+	Failure          *event.Failure   `json:"failure,omitempty"`
 }

@@ -71,7 +71,7 @@ func readSide(job *Job, file io.ReaderAt) *Stop {
 	if err != nil {
 		return &Stop{File: sideFile, Reason: err.Error()}
 	}
-	job.Run = &Run{Summary: summary}
+	job.Run = &Run{Summary: summary, Loads: map[string]HostLoad{}}
 	if !job.State.Ended() && summary.State.Ended() {
 		job.State, job.Finish = summary.State, summary.Finish
 	}
@@ -109,6 +109,8 @@ func (line sideLine) addTo(job *Job, attempts map[string]*Attempt) {
 		run.Plan = *line.Plan
 	case line.Worker != nil:
 		run.Workers = append(run.Workers, *line.Worker)
+	case line.Load != nil:
+		run.Loads[line.Load.Worker] = *line.Load
 	case line.Notice != nil:
 		run.Notices = append(run.Notices, *line.Notice)
 	case line.End != nil:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"math/bits"
 	"strings"
 
 	"kozo/internal/event"
@@ -25,13 +26,24 @@ type sideWriter struct {
 	progress   Progress
 	progressAt int64
 
+	loads                      map[string]*workerLoad
 	notices                    int
 	failedDetail, normalDetail int
 }
 
+// workerLoad is a worker's latest load, and how many it has reported.
+type workerLoad struct {
+	HostLoad
+	reports uint
+}
+
+// written is true of reports 1, 2, 4, 8 and so on. Each covers all that came before, so the file need not have them all.
+func (l *workerLoad) written() bool { return bits.OnesCount(l.reports) == 1 }
+
 func (w *sideWriter) submitted(path string, e event.Submitted) {
 	w.identity = Identity{ID: e.Job, Name: e.Name, User: e.User, Output: e.Output, Submit: millis(e.Time)}
 	w.progress = Progress{State: Running, Updated: millis(e.Time)}
+	w.loads = map[string]*workerLoad{}
 	w.out.create(path)
 	w.add(sideHeader{sideFormat, sideVersion, w.identity})
 	w.progressAt = int64(len(w.out.buffer))
@@ -69,10 +81,20 @@ func (w *sideWriter) attemptEnded(started event.AttemptStarted, e event.AttemptE
 	w.add(sideLine{Attempt: &sideAttempt{e.Attempt.String(), AttemptFacts{
 		Worker: started.Worker, Slot: started.Slot, Input: started.Input,
 		ScriptCPU: e.ScriptCPU, ScriptPeakMemory: e.ScriptPeakMemory, InputStall: e.InputStall,
+		DistinctKeys: e.DistinctKeys, HeavyKeys: e.HeavyKeys,
 		StderrTail: e.StderrTail, Failure: e.Failure,
 	}}})
 	w.progress.Status = cmp.Or(e.Status, w.progress.Status)
 	return e
+}
+
+func (w *sideWriter) hostLoad(e event.HostLoad) {
+	load := cmp.Or(w.loads[e.Worker], &workerLoad{})
+	w.loads[e.Worker] = load
+	load.HostLoad = HostLoad{e.Worker, millis(e.Time), share(e.Busy), share(e.IOWait), e.SwappedBytes}
+	if load.reports++; load.written() {
+		w.add(sideLine{Load: &load.HostLoad})
+	}
 }
 
 func (w *sideWriter) notice(e event.Notice) {
@@ -96,6 +118,11 @@ func (w *sideWriter) ended(e event.Ended) {
 	} else {
 		end.Counters = NewCounterMap(e.Counters)
 		end.MapCounters, end.ReduceCounters = NewCounterMap(e.MapCounters), NewCounterMap(e.ReduceCounters)
+	}
+	for _, load := range w.loads {
+		if !load.written() {
+			w.add(sideLine{Load: &load.HostLoad})
+		}
 	}
 	w.add(sideLine{End: &end})
 }

@@ -13,11 +13,15 @@ import (
 	"kozo/internal/id"
 )
 
+// pruneEvery is how many jobs, on average, share one listing of the directory.
+const pruneEvery = 8
+
 // Job is the entry of a job that this process runs.
 type Job struct {
 	Entry
 	lock         *os.File
 	stopWatching func()
+	pruned       chan error
 }
 
 // NewJob registers a job under a new id. Until Close the job shows as running, and Entry.Kill makes this process
@@ -39,7 +43,13 @@ func NewJob() (*Job, error) {
 		if err != nil {
 			return nil, unusable(err)
 		}
-		return &Job{Entry: entry, lock: lock, stopWatching: entry.watchForKill()}, nil
+		job := &Job{Entry: entry, lock: lock, stopWatching: entry.watchForKill(), pruned: make(chan error, 1)}
+		if rand.IntN(pruneEvery) == 0 {
+			go func() { job.pruned <- prune(jobs, defaultLimits(), time.Now()) }()
+		} else {
+			job.pruned <- nil
+		}
+		return job, nil
 	}
 }
 
@@ -66,12 +76,16 @@ func flock(file *os.File, how int) error {
 	}
 }
 
-// Close marks the job as ended, and prunes old jobs. Call it once, after the history is closed.
+// Close marks the job as ended. Call it once, after the history is closed.
 // Its error is about housekeeping, and says nothing of the job's result.
 func (j *Job) Close() error {
 	j.stopWatching()
 	now := time.Now()
 	touchErr := os.Chtimes(j.Dir, now, now)
-	_, retireErr := j.retire()
-	return errors.Join(touchErr, retireErr, j.lock.Close(), prune(filepath.Dir(j.Dir), defaultLimits(), now))
+	mebibytes, retireErr := j.retire()
+	err := errors.Join(touchErr, retireErr, j.lock.Close(), <-j.pruned)
+	if err == nil && mebibytes > 0 { // A large job makes its own room, rather than leave that to a small one.
+		return prune(filepath.Dir(j.Dir), defaultLimits(), now)
+	}
+	return err
 }

@@ -108,13 +108,28 @@ func fill(tb testing.TB) {
 	}
 }
 
-func TestCloseKeepsTheDirectoryBounded(t *testing.T) {
+func TestJobsKeepTheDirectoryBounded(t *testing.T) {
 	fill(t)
-	job, err := NewJob()
-	must(t, err)
-	must(t, job.Close())
-	if entries, err := List(); len(entries) != defaultLimits().jobs || entries[len(entries)-1] != job.Entry {
-		t.Errorf("%d jobs: %v", len(entries), err)
+	keptAfterJob := func(size int) int {
+		job, err := NewJob()
+		must(t, err)
+		must(t, os.WriteFile(job.SpecPath(), make([]byte, size), 0o600))
+		must(t, job.Close())
+		entries, err := List()
+		if !slices.Contains(entries, job.Entry) {
+			t.Fatalf("the newest job is gone: %v", err)
+		}
+		return len(entries)
+	}
+	limit := defaultLimits().jobs
+	if kept := keptAfterJob(1 << 20); kept != limit {
+		t.Errorf("a large job leaves %d jobs", kept)
+	}
+	keptAfterJob(0)
+	for tries := 0; keptAfterJob(0) > limit+1; tries++ { // A small job does not count itself.
+		if tries == 50*pruneEvery {
+			t.Fatal("small jobs never prune")
+		}
 	}
 }
 

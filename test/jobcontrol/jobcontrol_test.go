@@ -148,6 +148,12 @@ func TestFinishedJob(t *testing.T) {
 		t.Errorf("one attempt's log is %q", got)
 	}
 	expect(t, box.Run("kozo", "logs", logs[0].ID+"7"), 1, "has no attempt")
+
+	later := time.Now().Add(time.Hour)
+	if err := os.Chtimes(box.Path("out/_SUCCESS"), later, later); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, box.Run("kozo", "status", "out"), 1, "no job that is kept wrote it")
 }
 
 func TestFailedJob(t *testing.T) {
