@@ -3,7 +3,6 @@ package fsshell
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kozo/internal/store"
-	"kozo/internal/store/resolve"
 )
 
 // transfer copies or moves files and folders. It lists all the sources before it writes anything, so that it knows
@@ -57,78 +55,6 @@ func (sh *shell) newTransfer(move bool) *transfer {
 	return t
 }
 
-// add plans the copy of src and all below it.
-func (t *transfer) add(src, dst item) { t.plan(&step{src: src, dst: dst}) }
-
-func (t *transfer) plan(s *step) {
-	var err error
-	if s.src.isDir() {
-		err = t.planDir(s)
-	} else {
-		err = t.planFile(s)
-	}
-	if t.fail(err); err != nil && s.batch != nil {
-		s.batch.failed = true
-	}
-}
-
-func (t *transfer) planFile(s *step) error {
-	if !s.src.info.Mode.IsRegular() && (s.src.parent != nil || t.move) {
-		return s.src.wrap(errors.New("is not a regular file"))
-	}
-	// Two sources of one name: the first wins, or with -f the last, however the copies are timed.
-	if earlier, ok := t.byTarget[s.dst.Location]; ok {
-		if earlier.src.isDir() || !t.has("f") {
-			return s.dst.wrap(fs.ErrExist)
-		}
-		earlier.src = s.src
-		return nil
-	}
-	t.byTarget[s.dst.Location] = s
-	t.files = append(t.files, s)
-	return nil
-}
-
-func (t *transfer) planDir(s *step) error {
-	entries, err := t.children(s.src)
-	if err != nil {
-		return err
-	}
-	if earlier, ok := t.byTarget[s.dst.Location]; ok {
-		if !earlier.src.isDir() {
-			return s.dst.wrap(store.ErrNotDir)
-		}
-		s.dst, s.batch = earlier.dst, earlier.batch
-	} else if err := t.claimDir(s); err != nil {
-		return err
-	}
-	t.dirs = append(t.dirs, s)
-	for _, entry := range entries {
-		t.plan(&step{src: entry, dst: s.dst.child(entry.Name()), fresh: !s.dst.exists, batch: s.batch})
-	}
-	return nil
-}
-
-func (t *transfer) claimDir(s *step) (err error) {
-	if !s.fresh {
-		if s.dst, err = s.dst.lookUp(t.ctx); err != nil {
-			return err
-		}
-	}
-	if s.dst.exists && !s.dst.isDir() {
-		return s.dst.wrap(store.ErrNotDir)
-	}
-	t.byTarget[s.dst.Location] = s
-	// A move goes file by file, each safe before its source goes. S3 would rename a folder by copying it again.
-	if !s.fresh && !s.dst.exists && !t.move && !resolve.IsS3(s.dst.Location) {
-		final := s.dst
-		s.dst.Location = final.Parent().Join(".kozo-" + rand.Text() + "._COPYING_")
-		s.batch = &batch{hidden: s.dst, final: final}
-		t.batches = append(t.batches, s.batch)
-	}
-	return nil
-}
-
 // run carries out the plan, and reports errors in its order.
 func (t *transfer) run() {
 	sources := make([]item, len(t.files))
@@ -142,7 +68,11 @@ func (t *transfer) run() {
 		return t.copyFile(s, m)
 	})
 	m.stop()
-
+	if t.move {
+		// Only now, since one source may be a link to another.
+		copied := slices.DeleteFunc(slices.Clone(t.files), func(s *step) bool { return s.err != nil })
+		t.parallel(copied, func(s *step) error { return t.removeSource(s.src) })
+	}
 	for _, s := range t.files {
 		t.settle(s)
 	}
@@ -210,24 +140,23 @@ func (t *transfer) copyFile(s *step, m *meter) (err error) {
 	if err := t.write(s.dst, opts, func(w io.Writer) error { return t.copyFrom(s.src, w, m) }); err != nil {
 		return err
 	}
-	if err := t.preserve(s); err != nil || !t.move {
-		return err
-	}
-	now, err := s.src.lookUp(t.ctx)
-	if err != nil {
-		return err
-	}
-	if now.info.Size != s.src.info.Size || !now.info.ModTime.Equal(s.src.info.ModTime) {
-		return s.src.wrap(errors.New("changed while it was copied, so it was not removed"))
-	}
-	return t.removeSource(s.src)
+	return t.preserve(s)
 }
 
-// removeSource removes a link to a folder, and not the files that it leads to.
+// removeSource removes a link, and not the files that it leads to.
 func (t *transfer) removeSource(src item) error {
 	for above := src.parent; above != nil; above = above.parent {
 		if above.info.Link {
 			return nil
+		}
+	}
+	if !src.isDir() && !src.info.Link {
+		now, err := src.lookUp(t.ctx)
+		if err != nil {
+			return err
+		}
+		if now.info.Size != src.info.Size || !now.info.ModTime.Equal(src.info.ModTime) {
+			return src.wrap(errors.New("changed while it was copied, so it was not removed"))
 		}
 	}
 	dropChecksum(src)

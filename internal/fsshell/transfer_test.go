@@ -96,6 +96,16 @@ func TestMoveKeepsWhatItDidNotCopy(t *testing.T) {
 	s.fails("-ls file://$PWD/dir/free", "No such file")
 }
 
+func TestMoveWithLinksAmongItsSources(t *testing.T) {
+	s := newSession(t)
+	s.write("dir/a/f", "f")
+	s.check(os.Symlink("a", "dir/b"))
+	s.check(os.Symlink("a/f", "dir/c"))
+	s.prints("-moveFromLocal -t 1 dir /d", "")
+	s.prints("-cat /d/a/f /d/b/f /d/c", "fff")
+	s.fails("-ls file://$PWD/dir", "No such file")
+}
+
 func TestLoopOfLinksEnds(t *testing.T) {
 	s := newSession(t)
 	s.write("a/f", "f")

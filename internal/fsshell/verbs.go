@@ -113,6 +113,8 @@ options:
 		return nil, misuse("Not enough arguments: expected %d but got %d", sh.verb.least, len(args))
 	case len(args) > sh.verb.most:
 		return nil, misuse("Too many arguments: expected %d but got %d", sh.verb.most, len(args))
+	case slices.Contains(args, ""): // an unset variable, most likely, so nothing is done
+		return nil, misuse("Can not create a Path from an empty string")
 	}
 	return args, nil
 }
