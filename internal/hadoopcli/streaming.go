@@ -1,6 +1,7 @@
 package hadoopcli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 // Hadoop Streaming's exit statuses.
 const (
 	statusNotSuccessful = 1
+	statusNoCacheFile   = 2
 	statusLaunchError   = 5
 )
 
@@ -56,6 +58,10 @@ func streaming(args []string) int {
 // refuseJob tells why a job was not submitted.
 func refuseJob(err error) int {
 	failure := event.Failure{Summary: err.Error(), Fix: problem.FixOf(err)}
+	if errors.Is(err, job.ErrNoCacheFile) {
+		logLine("ERROR", "streaming.StreamJob", "Error launching job , bad input path : "+failure.Text())
+		return commandFailed(statusNoCacheFile)
+	}
 	if problem.KindOf(err) == problem.Launch {
 		logLine("ERROR", "streaming.StreamJob", "Error Launching job : "+failure.Text())
 		return commandFailed(statusLaunchError)
