@@ -18,10 +18,12 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(),
+		tryCommand(),
 		jobsCommand(),
 		statusCommand(),
 		killCommand(),
 		logsCommand(),
+		replayCommand(),
 		fsCommand(),
 		shimCommand(),
 		hadoopCommand(),

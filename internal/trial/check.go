@@ -1,0 +1,174 @@
+package trial
+
+import (
+	"bytes"
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// checkTime bounds all the checks together.
+const checkTime = 15 * time.Second
+
+// Verdict is a check's answer.
+type Verdict string
+
+// The verdicts.
+const (
+	Fine       Verdict = "fine"
+	Problem    Verdict = "problem"
+	CannotTell Verdict = "cannot tell"
+)
+
+// Check is one question about a job: value-order, splits or combiner.
+type Check struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	Summary string  `json:"summary"`
+	// Example and Fix come with a problem.
+	Example *Example `json:"example,omitempty"`
+	Fix     string   `json:"fix,omitempty"`
+}
+
+// question is ways to run a job that should all give the answer of the usual way.
+type question struct {
+	name, fine, problem, fix string
+	// rows are input records, or if mapped is set, the mapper's.
+	rows   []row
+	mapped bool
+	usual  way
+	// answer is what the usual way gave.
+	answer *outcome
+	others []way
+}
+
+type way struct {
+	label string
+	plan  func([]row) plan
+}
+
+func (t *trial) check(ctx context.Context, base *outcome) error {
+	bounded, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	// The order and the splits are tested with no combiner script, so that one fault is not told three times.
+	combines, reference := 1, base
+	combiner := Check{Name: "combiner", Verdict: Fine, Summary: "the job has no combiner script"}
+	var err error
+	if c := t.job.Combiner; c != nil && c.Args != nil {
+		combines = 0
+		if combiner, err = t.ask(bounded, combinerQuestion(base)); err == nil {
+			reference, err = t.rehearse(bounded, plan{maps: mapsOf(byPart(base.mapped)), mapped: true})
+		}
+	}
+	for _, q := range []question{t.orderQuestion(base, reference, combines), t.splitsQuestion(reference, combines)} {
+		check := Check{Name: q.name, Verdict: CannotTell, Summary: outOfTime}
+		switch {
+		case q.others == nil:
+			check.Verdict, check.Summary = Fine, q.fine
+		case err != nil:
+		case reference.failure != nil:
+			check.Summary = "the job fails without its combiner"
+		default:
+			check, err = t.ask(bounded, q)
+		}
+		t.Checks = append(t.Checks, check)
+	}
+	t.Checks = append(t.Checks, combiner)
+	if isOverrun(err) {
+		return nil
+	}
+	return err
+}
+
+func (t *trial) orderQuestion(base, reference *outcome, combines int) question {
+	reordered := func(label string, reorder func([]row)) way {
+		return way{label, func(rows []row) plan {
+			return plan{maps: mapsOf(byPart(rows)), mapped: true, combines: combines, reorder: reorder}
+		}}
+	}
+	q := question{
+		name: "value-order", rows: base.mapped, mapped: true, answer: reference, usual: reordered("with values in input order", nil),
+		fine:    "the same answer with each key's values reversed and shuffled",
+		problem: "the answer depends on the order of a key's values, which Hadoop leaves open",
+		fix:     "have the reducer sort the values, or move what orders them into the key for a secondary sort",
+	}
+	if reducer := t.job.Reducer; reducer.Args == nil && reducer.Builtin == nil {
+		q.fine = "the job has no reducer to depend on it"
+		return q
+	}
+	q.others = []way{reordered("with values reversed", slices.Reverse), reordered("with values shuffled", shuffle)}
+	return q
+}
+
+func shuffle(rows []row) {
+	rand.New(rand.NewPCG(1, uint64(len(rows)))).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+}
+
+func (t *trial) splitsQuestion(reference *outcome, combines int) question {
+	q := question{
+		name: "splits", rows: t.sample.rows, answer: reference,
+		usual:   way{"with one map for each file", func(rows []row) plan { return plan{maps: mapsOf(byPart(rows)), combines: combines} }},
+		fine:    "the same answer with the input divided among more maps",
+		problem: "the answer depends on where the input is split among the maps",
+		fix: "let the mapper treat each record on its own, and leave totals to the reducer; " +
+			"or keep files whole with -D mapreduce.input.fileinputformat.split.minsize=1000000000000",
+	}
+	if !slices.ContainsFunc(t.sample.parts, func(p part) bool { return p.cuttable }) {
+		q.fine = "the job's settings and formats leave no choice of splits"
+		return q
+	}
+	q.others = []way{{"with more maps", func(rows []row) plan { return plan{maps: mapsOf(t.cut(byPart(rows))), combines: combines} }}}
+	return q
+}
+
+// cut divides each part unevenly: in three if the parts are few, with an odd number of records in the first piece.
+func (t *trial) cut(parts [][]row) (pieces [][]row) {
+	for _, rows := range parts {
+		first, second := len(rows)/4|1, len(rows)
+		if !t.sample.parts[rows[0].part].cuttable {
+			first = len(rows)
+		} else if len(parts) <= 4 {
+			second = max(len(rows)*3/5, first)
+		}
+		pieces = append(pieces, rows[:first], rows[first:second], rows[second:])
+	}
+	return pieces
+}
+
+func combinerQuestion(base *outcome) question {
+	combined := func(label string, divide func([]row) [][]row, times int) way {
+		return way{label, func(rows []row) plan { return plan{maps: mapsOf(divide(rows)), mapped: true, combines: times} }}
+	}
+	return question{
+		name: "combiner", rows: base.mapped, mapped: true, answer: base, usual: combined("with the combiner", byPart, 1),
+		fine:    "the same answer with the combiner left out, run on pieces, and run twice",
+		problem: "the answer depends on the combiner, which Hadoop may run any number of times, on any share of a key's values",
+		fix:     "make the combiner print what it reads: the same keys in the same order, and values that can be combined again, such as a sum and a count for a mean",
+		others: []way{
+			combined("without it", byPart, 0),
+			combined("with it run on two pieces", divideKeys, 1),
+			combined("with it run twice", func(rows []row) [][]row { return [][]row{slices.Concat(byPart(rows)...)} }, 2),
+		},
+	}
+}
+
+// divideKeys puts the first third of each key's records in one piece and the rest in another.
+func divideKeys(rows []row) [][]row {
+	total, seen := map[string]int{}, map[string]int{}
+	for _, r := range rows {
+		total[string(r.key)]++
+	}
+	pieces := make([][]row, 2)
+	for _, r := range rows {
+		piece := min(3*seen[string(r.key)]/total[string(r.key)], 1)
+		seen[string(r.key)]++
+		pieces[piece] = append(pieces[piece], r)
+	}
+	return pieces
+}
+
+// byKey returns the rows with each key's together, still in their order.
+func byKey(rows []row) []row {
+	return slices.SortedStableFunc(slices.Values(rows), func(a, b row) int { return bytes.Compare(a.key, b.key) })
+}
