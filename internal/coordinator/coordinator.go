@@ -16,6 +16,7 @@ import (
 	"kozo/internal/job"
 	"kozo/internal/problem"
 	"kozo/internal/shuffle"
+	"kozo/internal/show"
 	"kozo/internal/split"
 	"kozo/internal/task"
 )
@@ -163,8 +164,8 @@ func (c *Coordinator) Run(ctx context.Context) event.Ended {
 		return c.Fail(ctx, errors.New("no worker has a slot for the job's tasks"))
 	}
 	if c.retried != nil {
-		c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("every task succeeded in the end, after %d failed attempts. In the first, %s",
-			c.counters[c.maps.failed]+c.counters[c.reduces.failed], c.retried.Text())})
+		c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("every task succeeded in the end, after %s. The first failure was in %s",
+			show.Count(c.counters[c.maps.failed]+c.counters[c.reduces.failed], "failed attempt"), c.retried.Text())})
 	}
 	end := event.Ended{State: event.Succeeded}
 	// A commit that has begun is seen through, so that the state told is the state of the output.

@@ -107,7 +107,8 @@ func (c *Coordinator) settle(report task.Report) {
 			c.abandon(event.Ended{State: event.Failed, Failure: report.Failure})
 		} else if c.retried == nil && c.end == nil {
 			c.retried = report.Failure
-			c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("%s failed; a task gets %d attempts", report.Attempt, a.phase.maxAttempts)})
+			c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("%s %d failed and will be tried again, up to %d times in all",
+				a.phase.kind.Word(), report.Attempt.Task.Number, a.phase.maxAttempts)})
 		}
 	}
 }

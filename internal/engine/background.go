@@ -44,6 +44,9 @@ func Background() (status int, handedOver bool, err error) {
 		return 0, true, nil
 	}
 	_ = background.Wait() // it has said what went wrong
+	if !background.ProcessState.Exited() {
+		return 0, false, fmt.Errorf("the job ended before it could go to the background: %v", background.ProcessState)
+	}
 	return background.ProcessState.ExitCode(), true, nil
 }
 

@@ -26,10 +26,17 @@ import (
 	"kozo/internal/worker"
 )
 
+// Resolver finds the job's stores.
+type Resolver interface {
+	store.Resolver
+	// LocalHint is the fix for a missing input whose name is that of a local file, or else empty.
+	LocalHint(ctx context.Context, name string) string
+}
+
 // Run is one run of a job.
 type Run struct {
 	Request  *job.Request
-	Resolver *resolve.Resolver
+	Resolver Resolver
 	Printer  event.Printer
 	// HistoryInOutput copies the history to _logs/history in the output, as Hadoop did before version 2.
 	HistoryInOutput bool
@@ -77,7 +84,8 @@ func (r Run) Do() (event.Ended, error) {
 			}
 			err := staging.Commit(ctx, j.MarkSuccess)
 			if errors.Is(err, fs.ErrExist) {
-				return problem.New(problem.Failure, "%s was made by something else while this job ran, and is left as it is", output)
+				return problem.New(problem.Failure, "%s was made by something else while this job ran, and is left as it is", output).
+					WithFix("give each job an -output of its own")
 			}
 			return err
 		},

@@ -26,6 +26,9 @@ func (f Facts) memoryEvidence() (text string) {
 	if f.LastKey != "" {
 		text += `; the last key sent to it was "` + shown(f.LastKey) + `"`
 	}
+	if f.HeavyRecords > 1 {
+		text += fmt.Sprintf(`; its largest key so far was "%s", with %d records`, shown(f.HeavyKey), f.HeavyRecords)
+	}
 	return text
 }
 
@@ -103,7 +106,7 @@ func stoppedReading(f Facts) finding {
 	if f.UnreadBytes == 0 {
 		return finding{}
 	}
-	d := because("the %s exited with %s of its input unread", f.Role, size(f.UnreadBytes))
+	d := because("the %s exited with at least %s of its input unread", f.Role, size(f.UnreadBytes))
 	const passOn = "make the script pass failures on, with exec or set -e"
 	if match(f.Stderr, `(?m)(^|\d +)(Killed|Terminated|Segmentation fault)\b`) != nil {
 		d.cause += ", after a process that it started was killed" + f.memoryEvidence()

@@ -45,6 +45,9 @@ type Facts struct {
 	PeakMemory int64
 	// LastKey is the last key that a reducer or combiner was sent.
 	LastKey string
+	// HeavyKey is the key of which it was sent the most records, HeavyRecords.
+	HeavyKey     string
+	HeavyRecords int64
 
 	TimedOut bool
 	Timeout  time.Duration

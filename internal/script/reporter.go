@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"kozo/internal/counter"
 	"kozo/internal/record"
@@ -16,6 +18,8 @@ import (
 const (
 	// MaxCounters is how many counters of its own a job may have.
 	MaxCounters = 10_000
+	// Longer names of groups and counters are cut, as by Hadoop's defaults.
+	maxCounterGroup, maxCounterName = 128, 64
 	// maxReporterLine is where a reporter line is cut. Other lines pass through at any length.
 	maxReporterLine = 4 << 10
 	tailSize        = 8 << 10
@@ -104,7 +108,7 @@ func (r *Reporter) obey(line []byte) error {
 		if increment = bytes.TrimRight(trim(increment), ","); bytes.Count(increment, []byte{','}) == 2 {
 			comma := bytes.LastIndexByte(increment, ',')
 			if amount, err := strconv.ParseInt(string(increment[comma+1:]), 10, 64); err == nil {
-				return r.count(increment[:comma], amount)
+				return r.count(shortened(increment[:comma]), amount)
 			}
 		}
 	}
@@ -112,6 +116,29 @@ func (r *Reporter) obey(line []byte) error {
 		r.BadLine = string(line)
 	}
 	return nil
+}
+
+// shortened cuts the two parts of "group,name" as Hadoop does, in place.
+func shortened(counter []byte) []byte {
+	if len(counter) <= maxCounterName {
+		return counter
+	}
+	group, name, _ := bytes.Cut(counter, []byte{','})
+	return append(append(cut(group, maxCounterGroup), ','), cut(name, maxCounterName)...)
+}
+
+// cut leaves one character fewer than the limit of a text that has more. Characters are counted as in Java.
+func cut(text []byte, limit int) []byte {
+	end, units := 0, 0
+	for at := 0; at < len(text); {
+		c, size := utf8.DecodeRune(text[at:])
+		if at, units = at+size, units+utf16.RuneLen(c); units < limit {
+			end = at
+		} else if units > limit {
+			return text[:end]
+		}
+	}
+	return text
 }
 
 func (r *Reporter) count(name []byte, amount int64) error {

@@ -108,3 +108,15 @@ func TestReporterLimitsCounters(t *testing.T) {
 		}
 	}
 }
+
+func TestReporterCutsLongNamesAsHadoopDoes(t *testing.T) {
+	reporter, want := NewReporter("reporter:", io.Discard), counter.Set{}
+	for _, c := range []struct{ group, name, keptGroup, keptName int }{{128, 64, 128, 64}, {129, 1, 127, 1}, {1, 65, 1, 63}, {900, 900, 127, 63}} {
+		fmt.Fprintf(reporter, "reporter:counter:%s,%s,1\n", strings.Repeat("g", c.group), strings.Repeat("é", c.name))
+		want[counter.Key{Group: strings.Repeat("g", c.keptGroup), Name: strings.Repeat("é", c.keptName)}]++
+	}
+	got := counter.Set{}
+	if reporter.AddCounters(got); !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

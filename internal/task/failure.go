@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"syscall"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"kozo/internal/problem"
 	"kozo/internal/record"
 	"kozo/internal/script"
+	"kozo/internal/shuffle"
 	"kozo/internal/split"
 )
 
@@ -50,7 +52,16 @@ func (a *Attempt) explain(ctx context.Context, err error) *event.Failure {
 	failure.Input = a.describeInput(ctx, a.Last || hopeless(err))
 	switch {
 	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
-		failure.Fix = "free some space; for spills, name a larger disk with --scratch or spill less with a larger --memory"
+		failure.Fix = "free some space on the output's disk, or name another with -output"
+		if path, ok := errors.AsType[*fs.PathError](err); ok && strings.HasPrefix(path.Path, a.Scratch) {
+			failure.Fix = "free some space, name a larger disk with --scratch, or spill less with a larger --memory"
+		}
+	case errors.Is(err, syscall.EFBIG):
+		failure.Fix = "raise the limit on a file's size with ulimit -f, or use a file system that allows larger files"
+	case errors.Is(err, syscall.EMFILE):
+		failure.Fix = "raise the limit on open files with ulimit -n, or run fewer tasks at once with --slots"
+	case errors.Is(err, shuffle.ErrDamaged):
+		failure.Fix = "run the job again; if it happens again, the disk may be failing, so name another with --scratch"
 	case errors.Is(err, script.ErrTooManyCounters):
 		failure.Fix = FewerCounters
 	}
@@ -89,7 +100,7 @@ func (a *Attempt) misdeed(failed *scriptError) string {
 
 func (a *Attempt) describeInput(ctx context.Context, countLines bool) string {
 	if a.Attempt.Task.Phase == id.Reduce {
-		return fmt.Sprintf("the maps' output for reducer %d of %d", a.Attempt.Task.Number, a.Job.Reduces)
+		return fmt.Sprintf("the sorted map output for part-%05d", a.Attempt.Task.Number)
 	}
 	piece := a.Split.Pieces[0]
 	if more := len(a.Split.Pieces) - 1; more > 0 {
@@ -99,6 +110,9 @@ func (a *Attempt) describeInput(ctx context.Context, countLines bool) string {
 		ctx, cancel := context.WithTimeout(ctx, countingTime)
 		defer cancel()
 		if first, last, err := input.Lines(ctx, a.Resolver, a.inputSettings(), a.Split); err == nil {
+			if last < first {
+				return piece.URI + ", a split with no lines"
+			}
 			return fmt.Sprintf("%s, lines %d to %d", piece.URI, first, last)
 		}
 	}

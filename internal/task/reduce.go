@@ -70,6 +70,6 @@ func mergeSource(reader *shuffle.Reader) source {
 			return err
 		},
 		records: func() int64 { return reader.Records },
-		lastKey: reader.Key,
+		merge:   reader,
 	}
 }

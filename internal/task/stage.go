@@ -12,6 +12,7 @@ import (
 	"kozo/internal/job"
 	"kozo/internal/record"
 	"kozo/internal/script"
+	"kozo/internal/shuffle"
 	"kozo/internal/workdir"
 )
 
@@ -19,9 +20,9 @@ import (
 type source struct {
 	each func(ctx context.Context, add func(key, value []byte) error) error
 	feed func(*script.Stdin) error
-	// records and lastKey, which may be nil, say how far the reading got.
+	// records says how far the reading got. merge is nil for a mapper.
 	records func() int64
-	lastKey func() []byte
+	merge   *shuffle.Reader
 	// ignored drops what the script prints and counts, as Hadoop does for a reducer with no input.
 	ignored bool
 	// call is set once a probe has had its say.
@@ -91,8 +92,11 @@ func (a *Attempt) runScript(ctx context.Context, role string, stage *job.Stage, 
 		if errors.Is(err, script.ErrExit) { // any other signal was kozo's own
 			facts.ExitCode, facts.Signal = result.ExitCode, result.Signal
 		}
-		if from.lastKey != nil {
-			facts.LastKey = string(from.lastKey())
+		if from.merge != nil {
+			facts.LastKey = string(from.merge.Key())
+			if heavy := from.merge.HeavyKeys(); len(heavy) > 0 {
+				facts.HeavyKey, facts.HeavyRecords = string(heavy[0].Key), heavy[0].Records
+			}
 		}
 		return &scriptError{err, facts}
 	}

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -35,13 +36,13 @@ type stage struct {
 
 // Stage implements store.Store. It also removes what killed jobs left while building the same output.
 func (s *Store) Stage(ctx context.Context, dir, tag string) (store.Staging, error) {
+	prefix := staging.Prefix(dir)
+	s.sweep(prefix) // even if the output exists: a job may have been killed just after publishing it
 	if _, err := s.tree.lstat(dir); err == nil {
 		return nil, &fs.PathError{Op: "create", Path: dir, Err: syscall.EEXIST}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	prefix := staging.Prefix(dir)
-	s.sweep(prefix)
 
 	st := &stage{store: s, dir: dir, hidden: prefix + tag}
 	err := st.claim()
@@ -150,7 +151,7 @@ func (st *stage) Publish(ctx context.Context, folder string) error {
 	}
 	for _, name := range append(st.parents, st.dir) {
 		if err := st.store.syncEntries(path.Dir(name)); err != nil {
-			return err
+			return fmt.Errorf("the output is whole, but a power cut could still lose it: %w", err)
 		}
 	}
 	st.parents = nil
