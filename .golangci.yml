@@ -81,7 +81,7 @@ linters:
           deny: [
             {pkg: kozo/internal/split$}, {pkg: kozo/internal/input$}, {pkg: kozo/internal/output$},
             {pkg: kozo/internal/record$}, {pkg: kozo/internal/keyspec$}, {pkg: kozo/internal/builtin$},
-            {pkg: kozo/internal/sorter$}, {pkg: kozo/internal/shuffle$}, {pkg: kozo/internal/arena$},
+            {pkg: kozo/internal/sorter$}, {pkg: kozo/internal/shuffle$},
             {pkg: kozo/internal/codec$}, {pkg: kozo/internal/seqfile$}, {pkg: kozo/internal/plaintext$}]
         # Data is testable without a job.
         jobless:

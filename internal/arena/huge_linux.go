@@ -10,18 +10,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// MapHugePage returns the addresses of one huge page and the function that frees them, or nil if the system has none.
-func MapHugePage() (page []byte, free func()) {
+// MapHugePages returns the addresses of so many huge pages and the function that frees them, or nil if the system has none.
+func MapHugePages(count int) (pages []byte, free func()) {
 	if mode, err := os.ReadFile("/sys/kernel/mm/transparent_hugepage/enabled"); err != nil || bytes.Contains(mode, []byte("[never]")) {
 		return nil, nil
 	}
-	mem, err := Map(2 * HugePage)
+	mem, err := Map((count + 1) * HugePage)
 	if err != nil {
 		return nil, nil
 	}
-	page = mem[-uintptr(unsafe.Pointer(&mem[0]))%HugePage:][:HugePage]
-	preferHugePages(page)
-	return page, func() { Unmap(mem) }
+	pages = mem[-uintptr(unsafe.Pointer(&mem[0]))%HugePage:][:count*HugePage]
+	preferHugePages(pages)
+	return pages, func() { Unmap(mem) }
 }
 
 func preferHugePages(mem []byte) {

@@ -44,7 +44,7 @@ func (s *Stdin) ReadFrom(r io.Reader) (total int64, err error) {
 	if total, err = io.CopyBuffer(plain, io.LimitReader(r, 2*arena.HugePage), buf[:]); err != nil || total < 2*arena.HugePage {
 		return total, err
 	}
-	page, free := arena.MapHugePage()
+	page, free := arena.MapHugePages(1)
 	if page == nil {
 		n, err := io.CopyBuffer(plain, r, buf[:])
 		return total + n, err

@@ -118,9 +118,13 @@ func (b *Buffer) addOrRepeat(items []item) error {
 	for i := range items {
 		items[i].hash = hashOf(items[i].sortKey)
 	}
-	var fetched byte
+	var latest [batchSize]uint32
 	for i := range items {
-		fetched += b.frames[*b.repeats.slot(items[i].hash)]
+		latest[i] = *b.repeats.slot(items[i].hash)
+	}
+	var fetched byte
+	for _, at := range latest[:len(items)] {
+		fetched += b.frames[at] + b.frames[at+shuffle.FrameOverhead]
 	}
 	b.radix.fetched = fetched
 	misses := 0

@@ -10,36 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	// writeBackStep is how much a file grows before its new bytes are sent to the disk.
-	writeBackStep = 4 << 20
-	// concurrentSyncs share one commit of the file system's journal and one flush of the drive.
-	concurrentSyncs = 64
-)
-
-// growingFile starts write-back as it grows, so that the sync at the end finds little left to do.
-type growingFile struct {
-	file          *os.File
-	size, started int64
-}
-
-func (g *growingFile) Write(p []byte) (int, error) {
-	n, err := g.file.Write(p)
-	g.size += int64(n)
-	// Only whole steps: a page that is being written back may block the next write to it.
-	if end := g.size - g.size%writeBackStep; end > g.started {
-		startWriteBack(g.file, g.started, end-g.started)
-		g.started = end
-	}
-	return n, err
-}
-
-func (g *growingFile) Close() error {
-	if g.size > g.started {
-		startWriteBack(g.file, g.started, g.size-g.started)
-	}
-	return g.file.Close()
-}
+// concurrentSyncs share one commit of the file system's journal and one flush of the drive.
+const concurrentSyncs = 64
 
 // syncTree makes a folder and all in it durable. It does not sync the whole file system, which would wait for every
 // other program's writes too.
