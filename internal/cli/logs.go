@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"kozo/internal/history"
+	"kozo/internal/home"
 	"kozo/internal/id"
+	"kozo/internal/locate"
 	"kozo/internal/printable"
 	"kozo/internal/problem"
 )
@@ -33,7 +35,7 @@ Left out, JOB is the latest job. Control characters are shown as escapes.`,
 			if attempt, err := id.ParseAttempt(name); err == nil {
 				return errors.Join(printAttemptLog(out, notes, attempt, asJSON), out.Flush())
 			}
-			jobs, findErr := history.Find(name)
+			jobs, findErr := locate.Jobs(cmd.Context(), name)
 			for _, job := range jobs {
 				if err := printJobLogs(out, notes, job, asJSON); err != nil {
 					return errors.Join(err, out.Flush())
@@ -48,11 +50,11 @@ Left out, JOB is the latest job. Control characters are shown as escapes.`,
 
 // printAttemptLog keeps all but the stderr itself off out.
 func printAttemptLog(out *printable.Writer, notes io.Writer, wanted id.Attempt, asJSON bool) error {
-	jobs, err := history.Find(string(wanted.Task.Job))
+	entry, err := home.Find(string(wanted.Task.Job))
 	if err != nil {
 		return err
 	}
-	job, name := jobs[0], wanted.String()
+	job, name := history.Load(entry), wanted.String()
 	for attempt := range job.Attempts(history.Map, history.Reduce) {
 		if attempt.ID != name {
 			continue

@@ -11,6 +11,7 @@ import (
 
 	"kozo/internal/event"
 	"kozo/internal/history"
+	"kozo/internal/locate"
 	"kozo/internal/printable"
 	"kozo/internal/show"
 )
@@ -24,7 +25,7 @@ func statusCommand() *cobra.Command {
 Left out, it is the latest job.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			jobs, findErr := history.Find(strings.Join(args, ""))
+			jobs, findErr := locate.Jobs(cmd.Context(), strings.Join(args, ""))
 			out := printable.NewWriter(cmd.OutOrStdout())
 			for i, job := range jobs {
 				if asJSON {

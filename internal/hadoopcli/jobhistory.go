@@ -12,9 +12,8 @@ import (
 	"kozo/internal/conf"
 	"kozo/internal/history"
 	"kozo/internal/home"
+	"kozo/internal/locate"
 	"kozo/internal/printable"
-	"kozo/internal/problem"
-	"kozo/internal/store"
 	"kozo/internal/store/resolve"
 )
 
@@ -78,41 +77,9 @@ func loadHistory(c *conf.Conf, name string) ([]*history.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, resolver := context.Background(), resolve.Hadoop(c, dir)
-	defer resolver.Close()
-	loc, err := resolver.Resolve(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	info, err := loc.Store.Stat(ctx, loc.Path)
-	switch {
-	case err != nil:
-		return nil, problem.New(problem.Failure, "read the history: %w", err).WithFix("%s", resolver.LocalHint(ctx, name))
-	case !info.Mode.IsDir():
-		return readHistory(ctx, loc)
-	}
-	copies := loc.Join("_logs/history")
-	files, listErr := copies.Store.List(ctx, copies.Path)
-	for _, file := range files {
-		if jobs, err := readHistory(ctx, copies.Join(file.Name)); !errors.Is(err, history.ErrNotHistory) {
-			return jobs, err
-		}
-	}
-	return nil, problem.New(problem.Failure, "%s has no history: %w", copies, cmp.Or(listErr, history.ErrNotHistory)).
-		WithFix("give the job's id, which `mapred job -list all` shows")
-}
-
-func readHistory(ctx context.Context, loc store.Location) ([]*history.Job, error) {
-	file, err := loc.Store.Open(ctx, loc.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	jobs, err := history.Read(store.Reader(file))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", loc, err)
-	}
-	return jobs, nil
+	finder := locate.Finder{Settings: c, Resolver: resolve.Hadoop(c, dir)}
+	defer finder.Close()
+	return finder.Find(context.Background(), name)
 }
 
 // historyKind is a kind of task under the names that Hadoop's viewer gives it.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -131,46 +132,73 @@ func readRecords(in *window, records decoder, built *builder) *Stop {
 	}
 }
 
-// ReadFile is Read for a local file. It adds the settings and the side file if they lie beside it.
-func ReadFile(path string) ([]*Job, error) {
-	file, err := os.Open(path)
+// File is an open file on any store.
+type File interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Opener opens a file by its path or URI.
+type Opener func(path string) (File, error)
+
+func openLocal(path string) (File, error) { return os.Open(path) }
+
+// fromStart reads a file once through. A local one may be a pipe, which has no offsets.
+func fromStart(file File) io.Reader {
+	if r, ok := file.(io.Reader); ok {
+		return r
+	}
+	return io.NewSectionReader(file, 0, math.MaxInt64)
+}
+
+// ReadFile is ReadFrom for a local file.
+func ReadFile(path string) ([]*Job, error) { return ReadFrom(path, openLocal) }
+
+// ReadFrom is Read for a named file. It adds the settings and the side file if they lie beside it.
+func ReadFrom(path string, open Opener) ([]*Job, error) {
+	file, err := open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	jobs, err := Read(file)
+	jobs, err := Read(fromStart(file))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, job := range jobs {
 		job.Path = path
 		if !strings.ContainsRune(string(job.ID), filepath.Separator) {
-			addNeighbours(job)
+			addNeighbours(job, open)
 		}
 	}
 	return jobs, nil
 }
 
-func addNeighbours(job *Job) {
+// IsNeighbour reports whether a file name is that of a job's settings or side file.
+func IsNeighbour(name string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(name, ".gz"), settingsSuffix) || strings.HasSuffix(name, sideSuffix)
+}
+
+func addNeighbours(job *Job, open Opener) {
 	dir, name := filepath.Split(job.Path)
 	// Hadoop 0.20 starts both names with the tracker's host and start time.
 	prefix := name[:max(0, strings.Index(name, string(job.ID)))]
 	for _, suffix := range []string{settingsSuffix, settingsSuffix + ".gz"} {
 		if job.Settings == nil {
-			job.Settings = readSettings(dir + prefix + string(job.ID) + suffix)
+			job.Settings = readSettings(dir+prefix+string(job.ID)+suffix, open)
 		}
 	}
-	addSideFile(job, dir+string(job.ID)+sideSuffix)
+	addSideFile(job, dir+string(job.ID)+sideSuffix, open)
 }
 
 // readSettings returns nil if there is no such file to be read.
-func readSettings(path string) map[string]string {
-	file, err := os.Open(path)
+func readSettings(path string, open Opener) map[string]string {
+	file, err := open(path)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	plain, err := gunzipIfNeeded(file)
+	plain, err := gunzipIfNeeded(fromStart(file))
 	if err != nil {
 		return nil
 	}

@@ -175,24 +175,6 @@ func TestWhatIsNoHistory(t *testing.T) {
 	}
 }
 
-func TestFindInAFolder(t *testing.T) {
-	t.Setenv("KOZO_HOME", t.TempDir())
-	dir := t.TempDir()
-	for name, content := range map[string]string{"a": textHistory, "b": "Avro-Binary\n", "c": "notes", "d": unescapedHistory, ".a.crc": textHistory} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if jobs, err := Find(dir); len(jobs) != 2 || err == nil || !strings.HasPrefix(err.Error(), filepath.Join(dir, "b")) {
-		t.Errorf("%d jobs, and %v", len(jobs), err)
-	}
-	for name, want := range map[string]string{t.TempDir(): "holds no job history", "job_1_2": "no job job_1_2", "nothing": "neither a job id", "": "no job has run"} {
-		if _, err := Find(name); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("Find(%q): %v", name, err)
-		}
-	}
-}
-
 func FuzzRead(f *testing.F) {
 	for _, data := range samples(f) {
 		f.Add(data[:min(len(data), 16<<10)])

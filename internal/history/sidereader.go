@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 )
 
 // readSummary reads a side file's first two lines, and returns their length.
@@ -51,8 +50,8 @@ func shortIfEOF(err error) error {
 	return err
 }
 
-func addSideFile(job *Job, path string) {
-	file, err := os.Open(path)
+func addSideFile(job *Job, path string, open Opener) {
+	file, err := open(path)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			job.Stops = append(job.Stops, Stop{File: sideFile, Reason: err.Error()})

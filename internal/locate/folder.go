@@ -32,12 +32,9 @@ func read(ctx context.Context, loc store.Location) ([]*history.Job, error) {
 	if loc.IsLocal() {
 		return history.ReadFile(loc.Path)
 	}
-	file, err := loc.Store.Open(ctx, loc.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return history.Read(store.Reader(file))
+	return history.ReadFrom(loc.String(), func(uri string) (history.File, error) {
+		return loc.Store.Open(ctx, strings.TrimPrefix(uri, loc.Root))
+	})
 }
 
 // readFolder reads every history in and below dir, and passes over files that are none.
@@ -78,7 +75,7 @@ func listFiles(ctx context.Context, dir store.Location) ([]store.Location, error
 		case entry.IsDir() && !entry.Link:
 			below, belowErr := listFiles(ctx, dir.Join(entry.Name))
 			files, err = append(files, below...), errors.Join(err, belowErr)
-		case entry.Mode.IsRegular():
+		case entry.Mode.IsRegular() && !history.IsNeighbour(entry.Name):
 			files = append(files, dir.Join(entry.Name))
 		}
 	}

@@ -42,8 +42,11 @@ func Native() (Finder, error) {
 // Close closes the stores that were opened.
 func (f Finder) Close() error { return f.Resolver.Close() }
 
-// Jobs is Find with a Native finder.
+// Jobs is Find with a Native finder. A job in the data directory is found whatever is wrong with Hadoop's settings.
 func Jobs(ctx context.Context, name string) ([]*history.Job, error) {
+	if entry, err := home.Find(name); err == nil {
+		return []*history.Job{history.Load(entry)}, nil
+	}
 	finder, err := Native()
 	if err != nil {
 		return nil, err
