@@ -41,7 +41,11 @@ func (s *session) dialNameNode(dial dialFunc, limit time.Duration) dialFunc {
 
 func (s *session) dialDataNode(dial dialFunc, limit time.Duration) dialFunc {
 	return func(_ context.Context, network, address string) (net.Conn, error) {
-		return s.dial(dial, network, address, limit, &s.cuts)
+		conn, err := s.dial(dial, network, address, limit, &s.cuts)
+		if err != nil {
+			return nil, fmt.Errorf("reach a DataNode: %w", err)
+		}
+		return conn, nil
 	}
 }
 
