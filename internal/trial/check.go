@@ -58,10 +58,10 @@ func (t *trial) check(ctx context.Context, base *outcome) error {
 	if c := t.job.Combiner; c != nil && c.Args != nil {
 		combines = 0
 		if combiner, err = t.ask(bounded, combinerQuestion(base)); err == nil {
-			reference, err = t.rehearse(bounded, plan{maps: mapsOf(byPart(base.mapped)), mapped: true})
+			reference, err = t.rehearse(bounded, plan{maps: alreadyMapped(byPart(base.mapped))})
 		}
 	}
-	for _, q := range []question{t.orderQuestion(base, reference, combines), t.splitsQuestion(reference, combines)} {
+	for _, q := range []question{t.orderQuestion(base, reference, combines), t.splitsQuestion(base, reference, combines)} {
 		check := Check{Name: q.name, Verdict: CannotTell, Summary: outOfTime}
 		switch {
 		case q.others == nil:
@@ -84,7 +84,7 @@ func (t *trial) check(ctx context.Context, base *outcome) error {
 func (t *trial) orderQuestion(base, reference *outcome, combines int) question {
 	reordered := func(label string, reorder func([]row)) way {
 		return way{label, func(rows []row) plan {
-			return plan{maps: mapsOf(byPart(rows)), mapped: true, combines: combines, reorder: reorder}
+			return plan{maps: alreadyMapped(byPart(rows)), combines: combines, reorder: reorder}
 		}}
 	}
 	q := question{
@@ -97,6 +97,10 @@ func (t *trial) orderQuestion(base, reference *outcome, combines int) question {
 		q.fine = "the job has no reducer to depend on it"
 		return q
 	}
+	if reference.failure == nil && len(base.mapped) > 0 && len(slices.Collect(t.ties(reference.sorted))) == 0 {
+		q.fine = "the sort alone settles the order of the sample's records"
+		return q
+	}
 	q.others = []way{reordered("with values reversed", slices.Reverse), reordered("with values shuffled", shuffle)}
 	return q
 }
@@ -105,40 +109,62 @@ func shuffle(rows []row) {
 	rand.New(rand.NewPCG(1, uint64(len(rows)))).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 }
 
-func (t *trial) splitsQuestion(reference *outcome, combines int) question {
+// splitsQuestion cuts only a few of the parts, since each piece costs a process.
+func (t *trial) splitsQuestion(base, reference *outcome, combines int) question {
+	var cuttable []int
+	for _, rows := range byPart(t.sample.rows) {
+		if t.sample.parts[rows[0].part].cuttable && len(rows) > 1 {
+			cuttable = append(cuttable, rows[0].part)
+		}
+	}
+	chosen := evenly(cuttable, 4)
+	divided := func(label string, pieces int) way {
+		return way{label, func(rows []row) plan {
+			p := plan{combines: combines}
+			for _, own := range byPart(rows) {
+				switch part := own[0].part; {
+				case slices.Contains(chosen, part):
+					p.maps = append(p.maps, mapsOf(cut(own, pieces))...)
+				case len(rows) == len(t.sample.rows):
+					mapped := slices.DeleteFunc(slices.Clone(base.mapped), func(r row) bool { return r.part != part })
+					p.maps = append(p.maps, alreadyMapped([][]row{mapped})...)
+				default:
+					p.maps = append(p.maps, mapsOf([][]row{own})...)
+				}
+			}
+			return p
+		}}
+	}
 	q := question{
-		name: "splits", rows: t.sample.rows, answer: reference,
-		usual:   way{"with one map for each file", func(rows []row) plan { return plan{maps: mapsOf(byPart(rows)), combines: combines} }},
+		name: "splits", rows: t.sample.rows, answer: reference, usual: divided("with one map for each file", 1),
 		fine:    "the same answer with the input divided among more maps",
 		problem: "the answer depends on where the input is split among the maps",
 		fix: "let the mapper treat each record on its own, and leave totals to the reducer; " +
 			"or keep files whole with -D mapreduce.input.fileinputformat.split.minsize=1000000000000",
 	}
-	if !slices.ContainsFunc(t.sample.parts, func(p part) bool { return p.cuttable }) {
-		q.fine = "the job's settings and formats leave no choice of splits"
-		return q
+	if chosen == nil {
+		q.fine = "the job's settings and files leave no choice of splits"
+	} else {
+		q.others = []way{divided("with more maps", max(4-len(chosen), 2))}
 	}
-	q.others = []way{{"with more maps", func(rows []row) plan { return plan{maps: mapsOf(t.cut(byPart(rows))), combines: combines} }}}
 	return q
 }
 
-// cut divides each part unevenly: in three if the parts are few, with an odd number of records in the first piece.
-func (t *trial) cut(parts [][]row) (pieces [][]row) {
-	for _, rows := range parts {
-		first, second := len(rows)/4|1, len(rows)
-		if !t.sample.parts[rows[0].part].cuttable {
-			first = len(rows)
-		} else if len(parts) <= 4 {
-			second = max(len(rows)*3/5, first)
-		}
-		pieces = append(pieces, rows[:first], rows[first:second], rows[second:])
+// cut divides rows unevenly into up to three pieces. The first has an odd number, to part records that come in twos.
+func cut(rows []row, pieces int) [][]row {
+	first, second := len(rows), len(rows)
+	if pieces > 1 {
+		first = len(rows)/4 | 1
 	}
-	return pieces
+	if pieces > 2 {
+		second = max(len(rows)*3/5, first)
+	}
+	return [][]row{rows[:first], rows[first:second], rows[second:]}
 }
 
 func combinerQuestion(base *outcome) question {
 	combined := func(label string, divide func([]row) [][]row, times int) way {
-		return way{label, func(rows []row) plan { return plan{maps: mapsOf(divide(rows)), mapped: true, combines: times} }}
+		return way{label, func(rows []row) plan { return plan{maps: alreadyMapped(divide(rows)), combines: times} }}
 	}
 	return question{
 		name: "combiner", rows: base.mapped, mapped: true, answer: base, usual: combined("with the combiner", byPart, 1),

@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
+	"iter"
 	"maps"
-	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,8 +24,6 @@ import (
 // plan is one way to run the job.
 type plan struct {
 	maps []mapInput
-	// mapped says that the maps' rows are what the mapper printed earlier, so it need not run.
-	mapped bool
 	// combines is how often the combiner runs, one pass after another.
 	combines int
 	// reorder, if set, rearranges each stretch of records that sort alike.
@@ -43,13 +38,23 @@ type mapInput struct {
 	part   int
 	offset int64
 	rows   []row
+	// mapped says that the rows are what the mapper printed earlier, so it need not run.
+	mapped bool
 }
 
 func mapsOf(groups [][]row) (all []mapInput) {
 	for _, rows := range groups {
 		if len(rows) > 0 {
-			all = append(all, mapInput{rows[0].part, rows[0].offset, rows})
+			all = append(all, mapInput{part: rows[0].part, offset: rows[0].offset, rows: rows})
 		}
+	}
+	return all
+}
+
+func alreadyMapped(groups [][]row) []mapInput {
+	all := mapsOf(groups)
+	for i := range all {
+		all[i].mapped = true
 	}
 	return all
 }
@@ -165,7 +170,7 @@ func (r *rehearsal) probe(ctx context.Context, call *task.Call) error {
 
 func (r *rehearsal) mapRecords(ctx context.Context, call *task.Call) ([]row, error) {
 	m := r.maps[call.Attempt.Task.Number]
-	if r.plan.mapped {
+	if m.mapped {
 		return m.rows, nil
 	}
 	rows, err := r.pass(ctx, call, m.rows, r.sample.parts[m.part].exact)
@@ -189,24 +194,30 @@ func (r *rehearsal) reduce(ctx context.Context, call *task.Call) ([]row, error) 
 		return nil, err
 	}
 	if r.keep("sort", call, rows); r.reorder != nil {
-		r.reorderTies(rows)
+		for tied := range r.ties(rows) {
+			r.reorder(tied)
+		}
 	}
 	return r.pass(ctx, call, rows, r.sample.whole)
 }
 
-// reorderTies leaves alone all that the comparator decides, as in a secondary sort.
-func (r *rehearsal) reorderTies(rows []row) {
+// ties yields each stretch of two or more sorted rows whose order the comparator leaves open.
+func (t *trial) ties(rows []row) iter.Seq[[]row] {
 	sortKey := func(i int) []byte {
-		if r.job.Order.Plain() {
+		if t.job.Order.Plain() {
 			return rows[i].key
 		}
-		return r.job.Order.AppendKey(nil, rows[i].key)
+		return t.job.Order.AppendKey(nil, rows[i].key)
 	}
-	for start, end := 0, 0; start < len(rows); start = end {
-		for key := sortKey(start); end < len(rows) && bytes.Equal(sortKey(end), key); {
-			end++
+	return func(yield func([]row) bool) {
+		for start, end := 0, 0; start < len(rows); start = end {
+			for key := sortKey(start); end < len(rows) && bytes.Equal(sortKey(end), key); {
+				end++
+			}
+			if end-start > 1 && !yield(rows[start:end]) {
+				return
+			}
 		}
-		r.reorder(rows[start:end])
 	}
 }
 
@@ -230,29 +241,4 @@ func (r *rehearsal) pass(ctx context.Context, call *task.Call, rows []row, exact
 		r.unfinished = call.Role
 	}
 	return out.rows, err
-}
-
-// isFruitlessGrep reports whether a script that uses grep ended as grep does when no line matches.
-func isFruitlessGrep(err error) bool {
-	facts, ok := task.FactsOf(err)
-	if !ok || facts.ExitCode != 1 || facts.Stderr != "" {
-		return false
-	}
-	text := facts.Command
-	for _, name := range append([]string{facts.Program}, facts.Args[1:]...) {
-		if !strings.HasPrefix(name, "/") {
-			name = facts.WorkDir + "/" + name
-		}
-		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if file, err := os.Open(name); err == nil {
-			start, _ := io.ReadAll(io.LimitReader(file, 16<<10)) // what cannot be read has no grep in it
-			file.Close()
-			if !bytes.Contains(start, []byte{0}) {
-				text += "\n" + string(start)
-			}
-		}
-	}
-	return regexp.MustCompile(`\b([efz]?grep|rg)\b`).MatchString(text)
 }

@@ -22,9 +22,9 @@ import (
 
 const (
 	// sampleBytes come from so many places in all. Each file costs a process in every run, so there are fewer of those.
-	sampleBytes = 256 << 10
+	sampleBytes = 128 << 10
 	places      = 64
-	maxFiles    = 16
+	maxFiles    = 12
 	// A place in a bzip2 file costs a whole block.
 	compressedPlaces = 4
 	// maxRead is how far one place is read in search of whole records.
