@@ -19,6 +19,8 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(),
 		tryCommand(),
+		reportCommand(),
+		uiCommand(),
 		jobsCommand(),
 		statusCommand(),
 		killCommand(),

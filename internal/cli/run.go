@@ -47,7 +47,9 @@ func run(request *job.Request) error {
 	}
 	resolver := resolve.Native(request.Job.Conf, request.Job.Dir)
 	defer resolver.Close()
-	printer := event.Printers{progress.New(os.Stderr, request.Verbose), &runResult{request: request}}
+	var tracker trackingLine
+	defer tracker.Close()
+	printer := event.Printers{&tracker, progress.New(os.Stderr, request.Verbose), &runResult{request: request}}
 	end, err := engine.Run{Request: request, Resolver: resolver, Printer: printer}.Do()
 	switch {
 	case err != nil:

@@ -41,8 +41,10 @@ func streaming(args []string) int {
 	resolver := resolve.Hadoop(request.Job.Conf, request.Job.Dir)
 	defer resolver.Close()
 	resolver.Notify = func(message string) { logLine("INFO", "kozo.Store", message) }
+	log := &jobLog{output: request.Job.Output}
+	defer log.tracker.Close()
 	end, err := engine.Run{
-		Request: request, Resolver: resolver, Printer: &jobLog{output: request.Job.Output},
+		Request: request, Resolver: resolver, Printer: log,
 		HistoryInOutput: regexp.MustCompile(`-(0\.20|1\.\d)`).MatchString(calledJar),
 	}.Do()
 	if err != nil {

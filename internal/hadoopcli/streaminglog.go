@@ -9,6 +9,7 @@ import (
 	"kozo/internal/event"
 	"kozo/internal/id"
 	"kozo/internal/show"
+	"kozo/internal/web"
 )
 
 // jobLog prints a job's events as the log of Hadoop's client, whose lines mrjob and luigi parse.
@@ -16,6 +17,8 @@ type jobLog struct {
 	output string
 	job    id.Job
 	plan   event.Planned
+
+	tracker web.Tracker
 
 	percentages string
 	printedAt   time.Time
@@ -31,6 +34,11 @@ func (l *jobLog) Print(e event.Event) {
 		logLine("INFO", "mapred.FileInputFormat", fmt.Sprintf("Total input files to process : %d", e.Files))
 		logLine("INFO", "mapreduce.JobSubmitter", fmt.Sprintf("number of splits:%d", e.Maps))
 		logLine("INFO", "impl.YarnClientImpl", "Submitted application "+l.job.Application())
+		if url, err := l.tracker.Track(l.job); err != nil {
+			logLine("INFO", "kozo.Job", err.Error())
+		} else if url != "" {
+			logLine("INFO", "mapreduce.Job", "The url to track the job: "+url)
+		}
 		logLine("INFO", "mapreduce.Job", "Running job: "+string(l.job))
 		logLine("INFO", "streaming.StreamJob", "To kill this job, run: hadoop job -kill "+string(l.job))
 		l.progress(event.Progress{Time: e.Time})

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kozo/internal/history"
+	"kozo/internal/id"
+	"kozo/internal/locate"
+	"kozo/internal/printable"
+	"kozo/internal/problem"
+	"kozo/internal/report"
+	"kozo/internal/show"
+)
+
+type reportOptions struct {
+	output, against, pick string
+	redact, asJSON        bool
+}
+
+func reportCommand() *cobra.Command {
+	var options reportOptions
+	cmd := &cobra.Command{
+		Use:   "report [JOB]",
+		Short: "Write a job's findings, time chart and counters as a page or a workbook",
+		Long: `JOB is a job id, a job's output folder, a history file of any Hadoop version, or a folder of them.
+Left out, it is the latest job.`,
+		Example: "  kozo report -o job.html\n  kozo report job_1798883545408_0019 -o job.xlsx\n  kozo report new-out --against old-out --redact",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return options.run(cmd.Context(), cmd.OutOrStdout(), strings.Join(args, ""))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&options.output, "output", "o", "", "the `FILE` to write, ending in .html or .xlsx (default ID.html)")
+	flags.StringVar(&options.against, "against", "", "draw another `JOB` on the same time axis")
+	flags.StringVar(&options.pick, "id", "", "the `ID` of the job to take, where JOB holds several")
+	flags.BoolVar(&options.redact, "redact", false, "leave out keys, stderr and paths")
+	addJSONFlag(cmd, &options.asJSON)
+	return cmd
+}
+
+func (o reportOptions) run(ctx context.Context, stdout io.Writer, name string) error {
+	format := strings.ToLower(filepath.Ext(cmp.Or(o.output, ".html")))
+	switch {
+	case format != ".html" && format != ".htm" && format != ".xlsx":
+		return problem.New(problem.Usage, "%q does not say what to write", o.output).WithFix("end its name with .html or .xlsx")
+	case format == ".xlsx" && o.against != "":
+		return problem.New(problem.Usage, "a workbook holds one job").WithFix("use --against with a name that ends in .html")
+	}
+	view, err := o.view(ctx, name, o.pick)
+	if err != nil {
+		return err
+	}
+	var against []*report.View
+	if o.against != "" {
+		other, err := o.view(ctx, o.against, "")
+		if err != nil {
+			return fmt.Errorf("--against: %w", err)
+		}
+		against = append(against, other)
+	}
+	path := cmp.Or(o.output, filepath.Base(string(view.ID))+".html")
+	if err := replaceFile(path, func(w io.Writer) error {
+		if format == ".xlsx" {
+			return report.WriteWorkbook(w, view)
+		}
+		return report.WriteHTML(w, view, against...)
+	}); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	out := printable.NewWriter(stdout)
+	if o.asJSON {
+		return printJSON(out, struct {
+			ID   id.Job `json:"id"`
+			Path string `json:"path"`
+		}{view.ID, path})
+	}
+	fmt.Fprintf(out, "Wrote %s\n", path)
+	return out.Flush()
+}
+
+func (o reportOptions) view(ctx context.Context, name, pick string) (*report.View, error) {
+	jobs, err := locate.Jobs(ctx, name)
+	if pick != "" {
+		jobs = slices.DeleteFunc(jobs, func(job *history.Job) bool { return string(job.ID) != pick })
+	}
+	switch {
+	case len(jobs) == 0:
+		return nil, cmp.Or[error](err, problem.New(problem.Usage, "%s holds no job %s", cmp.Or(name, "the latest job"), pick))
+	case len(jobs) > 1 && pick == "":
+		return nil, problem.New(problem.Usage, "%s holds %s", name, show.Count(int64(len(jobs)), "job")).
+			WithFix("name one history file, choose with --id %s, or see them all with `%s`",
+				printable.Line(string(jobs[len(jobs)-1].ID)), show.Command("kozo", "ui", name))
+	case o.redact:
+		return report.Redacted(jobs[0]), nil
+	}
+	return report.New(jobs[0]), nil
+}
+
+// replaceFile puts a whole file at path, private to the user, or leaves what is there.
+func replaceFile(path string, write func(io.Writer) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".kozo-report-*")
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+		return pathErr.Err // The draft's name would only confuse.
+	}
+	if err = errors.Join(write(draft), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		os.Remove(draft.Name())
+	}
+	return err
+}

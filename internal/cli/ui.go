@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"kozo/internal/event"
+	"kozo/internal/locate"
+	"kozo/internal/web"
+)
+
+func uiCommand() *cobra.Command {
+	var port uint16
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "ui [JOB...]",
+		Short: "Serve web pages for running and finished jobs",
+		Long: `Serve web pages on this machine's loopback address, until interrupted. Jobs' tracking URLs work meanwhile.
+
+The list shows kozo's own jobs, or else each JOB: a folder of histories of any Hadoop version, a history file,
+a job id or an output folder.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			library, err := readLibrary(cmd, args)
+			if err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return web.Serve(ctx, library, int(port), func(url string) {
+				if asJSON {
+					_ = json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]string{"url": url}) // Nobody is reading.
+				} else {
+					fmt.Fprintf(cmd.OutOrStdout(), "Open %s\nCtrl-C ends it.\n", url)
+				}
+			})
+		},
+	}
+	cmd.Flags().Uint16Var(&port, "port", 0, "the `PORT` to listen on (default 50030 if it is free)")
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+// readLibrary reports the files that cannot be read, and fails only if that leaves nothing.
+func readLibrary(cmd *cobra.Command, names []string) (*web.Library, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	finder, err := locate.Native()
+	if err != nil {
+		return nil, err
+	}
+	defer finder.Close()
+	library := &web.Library{}
+	for _, name := range names {
+		if err := finder.Each(cmd.Context(), name, library.Add); err != nil && library.Len() == 0 {
+			return nil, err
+		} else if err != nil {
+			reportError(cmd.ErrOrStderr(), err)
+		}
+	}
+	return library, nil
+}
+
+// trackingLine starts to serve a job's page, and prints its address. That is no event, so it stays out of the history.
+type trackingLine struct{ web.Tracker }
+
+// Print implements event.Printer.
+func (t *trackingLine) Print(e event.Event) {
+	if e, ok := e.(event.Submitted); ok {
+		if url, err := t.Track(e.Job); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		} else if url != "" {
+			fmt.Fprintln(os.Stderr, "track it at", url)
+		}
+	}
+}

@@ -1,0 +1,120 @@
+// Package report lays one job out as a View, and draws that as a workbook or as a page.
+//
+// All that is shown is decided here, so the workbook, the one-file page and the live pages agree. Every text in a
+// View has its secrets masked and its control characters escaped.
+package report
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"kozo/internal/conf"
+	"kozo/internal/doctor"
+	"kozo/internal/history"
+	"kozo/internal/printable"
+)
+
+// View is a job, ready to draw. Its JSON is read by assets/view.js, and is no stable interface.
+type View struct {
+	history.Summary
+	// Origin is the time from which bars are measured, and Span reaches the last record, or the present.
+	Origin   history.Millis `json:"origin_ms"`
+	Span     int64          `json:"span"`
+	Redacted bool           `json:"redacted"`
+
+	Tallies  map[history.Kind]history.Tally `json:"tallies"`
+	Checks   []doctor.Check                 `json:"checks"`
+	Findings []doctor.Finding               `json:"findings"`
+	Notes    []string                       `json:"notes,omitempty"`
+	// MapsEnd is when the last map ended, counted from Origin. It is 0 unless they all did.
+	MapsEnd  int64          `json:"maps_end"`
+	Servers  []*Server      `json:"servers,omitempty"`
+	Reducers []Reducer      `json:"reducers,omitempty"`
+	Keys     []Key          `json:"keys,omitempty"`
+	Failures []Failure      `json:"failures,omitempty"`
+	Counters []CounterGroup `json:"counters,omitempty"`
+	Settings [][2]string    `json:"settings,omitempty"`
+
+	// totals are the job's counters, to be looked up by key.
+	totals history.Counters
+}
+
+// New builds the view of a job, which it does not change.
+func New(job *history.Job) *View {
+	diagnosis := doctor.Diagnose(job)
+	v := &View{
+		Summary: Clean(job.Summary()), Tallies: diagnosis.Attempts, Checks: diagnosis.Checks, Findings: diagnosis.Findings,
+		Notes: diagnosis.Notes, totals: job.Totals(),
+	}
+	v.State = job.State
+	v.measure(job, diagnosis.Elapsed)
+	v.layOut(job)
+	v.addReducers(job)
+	v.addCounters()
+	v.addSettings(job.Settings)
+	if job.Run != nil {
+		for _, notice := range job.Run.Notices {
+			v.Notes = append(v.Notes, notice.Text)
+		}
+	}
+	v.cleanProse()
+	return v
+}
+
+// measure finds the stretch of time that holds every attempt, even where hosts' clocks disagree.
+func (v *View) measure(job *history.Job, elapsed time.Duration) {
+	first, last := job.Submit, job.Submit+history.Millis(elapsed.Milliseconds())
+	if job.State == history.Running {
+		last = max(last, history.Millis(time.Now().UnixMilli()))
+	}
+	for attempt := range allAttempts(job) {
+		for _, t := range []history.Millis{attempt.Start, attempt.Finish} {
+			if t > 0 {
+				first, last = min(cmp.Or(first, t), t), max(last, t)
+			}
+		}
+	}
+	v.Origin, v.Span = first, max(1, int64(last-first))
+}
+
+// Clean makes a summary's texts fit to show.
+func Clean(s history.Summary) history.Summary {
+	s.Name, s.User, s.Output, s.Status = line(s.Name), line(s.User), line(s.Output), line(s.Status)
+	return s
+}
+
+func (v *View) cleanProse() {
+	cleanAll(v.Notes, text)
+	for i := range v.Checks {
+		v.Checks[i].Summary = text(v.Checks[i].Summary)
+	}
+	for i := range v.Findings {
+		f := &v.Findings[i]
+		f.Summary, f.Advice = text(f.Summary), text(f.Advice)
+		cleanAll(f.Evidence, text)
+		cleanAll(f.Fix, text)
+		cleanAll(f.Keys, line)
+		cleanAll(f.Hosts, line)
+	}
+}
+
+func cleanAll(texts []string, clean func(string) string) {
+	for i := range texts {
+		texts[i] = clean(texts[i])
+	}
+}
+
+// line makes users' text fit to show on one line.
+func line(s string) string { return printable.Line(conf.MaskText(s)) }
+
+// text is line for text that keeps its tabs and line ends.
+func text(s string) string {
+	lines := strings.Split(strings.TrimRight(s, "\r\n"), "\n")
+	for i, one := range lines {
+		fields := strings.Split(conf.MaskText(strings.TrimSuffix(one, "\r")), "\t")
+		cleanAll(fields, printable.Line)
+		lines[i] = strings.Join(fields, "\t")
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,193 @@
+// Package web serves the live pages, from `kozo ui` and from every running job.
+//
+// A server reads jobs from their files, so any process of the user can serve any of the user's jobs. The page itself
+// holds no data. To get any, it must prove that it has a token:
+//
+//	Authorization: Kozo hex(HMAC-SHA256(token, challenge))
+//
+// The challenge is random, lasts as long as the server, and comes with each 401. The token is in the fragment of the
+// address, which no client sends. So whoever has the port next is sent nothing that will ever work again.
+package web
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"kozo/internal/history"
+	"kozo/internal/home"
+	"kozo/internal/id"
+	"kozo/internal/printable"
+	"kozo/internal/problem"
+	"kozo/internal/report"
+)
+
+//go:embed live.js
+var liveScript string
+
+// logTail is how much of an attempt's stderr a page gets.
+const logTail = 256 << 10
+
+type server struct {
+	key       secret
+	challenge string
+	// session is the token of `kozo ui`, which opens every job. It is empty in a job's process.
+	session string
+	library *Library
+	// served is told of each view that a page has been sent.
+	served func(*report.View)
+	// reading lets one history at a time into memory, which may be that of a running job.
+	reading sync.Mutex
+}
+
+func (s *server) http() *http.Server {
+	s.challenge = rand.Text()
+	page := sync.OnceValue(func() report.Page { return report.NewPage("showLive();", "; connect-src 'self'", liveScript) })
+	mux := http.NewServeMux()
+	for _, path := range []string{"/{$}", "/jobtracker.jsp", "/jobdetails.jsp"} {
+		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			w.Header().Set("Content-Security-Policy", page().Policy+"; frame-ancestors 'none'")
+			_ = page().Write(w, "kozo") // The browser has gone.
+		})
+	}
+	mux.Handle("GET /api/jobs", s.guard(s.list))
+	mux.Handle("GET /api/job", s.guard(s.view))
+	mux.Handle("GET /api/log", s.guard(s.log))
+	mux.Handle("POST /api/kill", s.guard(kill))
+	return &http.Server{Handler: onlyLoopback(mux), ReadHeaderTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
+}
+
+// onlyLoopback refuses another site's name that has been pointed at this machine. Any port will do, for tunnels.
+func onlyLoopback(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		if host := (&url.URL{Host: r.Host}).Hostname(); host != loopback && host != "localhost" && host != "::1" {
+			http.Error(w, "these pages answer only to "+loopback+" and localhost", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// An endpoint's job is empty only for the list.
+type endpoint func(w http.ResponseWriter, r *http.Request, job id.Job) error
+
+func (s *server) guard(next endpoint) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if site := r.Header.Get("Sec-Fetch-Site"); site != "" && site != "same-origin" {
+			http.Error(w, "another site's page may not ask this", http.StatusForbidden)
+			return
+		}
+		job, tokens := id.Job(r.URL.Query().Get("jobid")), []string{s.session}
+		if r.URL.Path != "/api/jobs" {
+			if job == "" {
+				http.Error(w, "the address has no jobid", http.StatusBadRequest)
+				return
+			}
+			tokens = append(tokens, s.key.token(job))
+		}
+		if !slices.ContainsFunc(tokens, func(token string) bool {
+			return token != "" && hmac.Equal([]byte(r.Header.Get("Authorization")), []byte(proof(token, s.challenge)))
+		}) {
+			w.Header().Set("WWW-Authenticate", "Kozo "+s.challenge)
+			http.Error(w, "this needs a token", http.StatusUnauthorized)
+			return
+		}
+		if err := next(w, r, job); errors.Is(err, home.ErrNoJob) || problem.KindOf(err) == problem.Usage {
+			http.Error(w, err.Error(), http.StatusNotFound)
+		} else if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		}
+	})
+}
+
+func proof(token, challenge string) string {
+	return "Kozo " + hex.EncodeToString(sign([]byte(token), challenge))
+}
+
+func sign(key []byte, text string) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(text))
+	return mac.Sum(nil)
+}
+
+func sendJSON(w http.ResponseWriter, value any) error {
+	w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(w).Encode(value)
+}
+
+func (s *server) list(w http.ResponseWriter, _ *http.Request, _ id.Job) error {
+	jobs, err := s.library.list()
+	if err != nil {
+		return err
+	}
+	for i := range jobs {
+		jobs[i] = report.Clean(jobs[i])
+	}
+	return sendJSON(w, jobs)
+}
+
+func (s *server) view(w http.ResponseWriter, _ *http.Request, name id.Job) error {
+	s.reading.Lock()
+	job, err := s.library.load(name)
+	var view *report.View
+	if err == nil {
+		view = report.New(job)
+	}
+	s.reading.Unlock()
+	if err != nil {
+		return err
+	}
+	if s.served != nil {
+		s.served(view)
+	}
+	return sendJSON(w, view)
+}
+
+func (s *server) log(w http.ResponseWriter, r *http.Request, name id.Job) error {
+	s.reading.Lock()
+	job, err := s.library.load(name)
+	s.reading.Unlock()
+	if err != nil {
+		return err
+	}
+	wanted := r.URL.Query().Get("attempt")
+	for attempt := range job.Attempts(history.Map, history.Reduce, history.Setup, history.Cleanup) {
+		if attempt.ID != wanted {
+			continue
+		}
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		kept, out := job.Log(attempt), printable.NewWriter(w)
+		if kept.Size > logTail {
+			_, _ = io.WriteString(out, "[`kozo logs "+wanted+"` prints what came before]\n") // Flush reports it.
+		}
+		return errors.Join(kept.Copy(out, max(0, kept.Size-logTail)), out.Flush())
+	}
+	return problem.New(problem.Usage, "%s has no attempt %q", name, wanted)
+}
+
+func kill(w http.ResponseWriter, r *http.Request, name id.Job) error {
+	entry, err := home.Find(string(name))
+	if err == nil {
+		_, _, err = history.Kill(r.Context(), entry)
+	}
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
