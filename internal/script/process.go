@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -17,6 +18,9 @@ import (
 // lingerNotice is how long stdout may outlive the script before the user is told.
 const lingerNotice = 2 * time.Second
 
+// hugeLine is where a line's copies take so much memory that they cannot wait for the collector's next round.
+const hugeLine = 4 << 20
+
 // process is a running script, the leader of its own process group.
 type process struct {
 	spec           *Spec
@@ -29,6 +33,8 @@ type process struct {
 	// beats rises with every sign of life. taking is set while the script waits for the engine.
 	beats  atomic.Int64
 	taking atomic.Bool
+	// longest is about the length of the longest line that was past hugeLine.
+	longest int
 
 	mu     sync.Mutex
 	cause  error
@@ -117,6 +123,10 @@ func (p *process) take(lines []byte) error {
 	p.taking.Store(true)
 	defer p.taking.Store(false)
 	defer p.beats.Add(1)
+	if len(lines) > max(hugeLine, 2*p.longest) {
+		p.longest = len(lines)
+		debug.FreeOSMemory() // the buffers that the line outgrew
+	}
 	return p.spec.Take(lines)
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -108,6 +109,9 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	<-p.exited
 	p.finish()
 	helpers.Wait()
+	if p.longest > 0 {
+		debug.FreeOSMemory()
+	}
 
 	result, cause := p.outcome()
 	result.Unread, result.InputStall = p.stdin.unread(buf[:]), p.stdin.stall

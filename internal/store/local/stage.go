@@ -84,7 +84,7 @@ func (st *stage) claim() error {
 		continue
 	}
 	if _, err := tree.lstat(st.hidden); err != nil {
-		return errors.Join(err, lock.Close())
+		return errors.Join(err, lock.Close(), tree.removeAll(st.hidden))
 	}
 	st.lock = lock
 	return nil
