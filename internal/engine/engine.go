@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"kozo/internal/coordinator"
@@ -25,6 +26,9 @@ import (
 	"kozo/internal/store/resolve"
 	"kozo/internal/worker"
 )
+
+// taskMemory is about what a job keeps for each map, apart from its output.
+const taskMemory = 1 << 10
 
 // Resolver finds the job's stores.
 type Resolver interface {
@@ -103,6 +107,9 @@ func (r Run) Do() (event.Ended, error) {
 			r.warn("the scratch folder is left for the next job to remove", err)
 		}
 	}()
+	if _, _, memory := w.Capacity(); int64(len(splits))*taskMemory > memory/4 {
+		debug.SetGCPercent(25) // by default garbage may take as much room as what is kept
+	}
 	folder, env, err := w.Sample()
 	if err == nil {
 		err = preflight.Check(j, folder, env, len(splits))
