@@ -72,10 +72,12 @@ func (s *search) narrow(records int64) (verdict Verdict, at, needs int64) {
 			return Flaky, 0, 0
 		}
 	}
-	switch {
-	case at > 1 && (s.fails(prefix(at-1)) || s.fails(prefix(at-1))):
-		return Flaky, 0, 0
-	case at <= 1 && s.fails(nil) && (records < 2 || s.fails(selection{{2, 2}}) && s.fails(selection{{records, records}})):
+	for range 2 {
+		if at > 1 && s.fails(prefix(at-1)) {
+			return Flaky, 0, 0
+		}
+	}
+	if at <= 1 && s.fails(nil) && (records < 2 || s.fails(selection{{2, 2}}) && s.fails(selection{{records, records}})) {
 		return AnyInput, 0, 0
 	}
 	return verdict, at, needs

@@ -143,7 +143,7 @@ func (t *trial) splitsQuestion(base, reference *outcome, combines int) question 
 			"or keep files whole with -D mapreduce.input.fileinputformat.split.minsize=1000000000000",
 	}
 	if chosen == nil {
-		q.fine = "the job's settings and files leave no choice of splits"
+		q.fine = "no file of the sample can be divided among maps"
 	} else {
 		q.others = []way{divided("with more maps", max(4-len(chosen), 2))}
 	}
