@@ -3,19 +3,23 @@
 package local
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"kozo/internal/arena"
 )
 
 const (
-	directPages = 3
+	directPages = 5
 	directChunk = arena.HugePage
+	// syncStep is less than the chunks hold, so that the caller is not held up while a sync blocks the device.
+	syncStep = 8 << 20
 )
 
 // directWriter appends to a file with O_DIRECT. The caller fills one chunk while a goroutine writes others. The chunks
@@ -56,7 +60,15 @@ func setDirect(file *os.File, flag int) error {
 
 func (w *directWriter) drain() {
 	defer close(w.empty)
+	// Devices have caches too. One that is emptied along the way has little left for the sync at the end.
+	var syncs errgroup.Group
+	syncs.SetLimit(1)
+	defer func() { w.err = cmp.Or(w.err, syncs.Wait()) }()
+	unsynced := 0
 	for chunk := range w.full {
+		if unsynced += len(chunk); unsynced >= syncStep && syncs.TryGo(func() error { return ignoreUnsupported(w.file.Sync()) }) {
+			unsynced = 0
+		}
 		n, err := w.file.Write(chunk)
 		// O_DIRECT refuses what is not aligned: the last chunk, or the rest of one that a full disk cut short.
 		if errors.Is(err, unix.EINVAL) && setDirect(w.file, 0) == nil {

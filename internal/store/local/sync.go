@@ -62,8 +62,12 @@ func (s *Store) sync(name string, sync func(*os.File) error) error {
 		return err
 	}
 	defer f.Close()
-	// Some file systems have no sync, most often for folders.
-	if err := sync(f); !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+	return ignoreUnsupported(sync(f))
+}
+
+// ignoreUnsupported passes on the error of a sync, unless the file system has none, as some have none for folders.
+func ignoreUnsupported(err error) error {
+	if !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	return nil
