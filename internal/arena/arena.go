@@ -3,6 +3,7 @@ package arena
 
 import (
 	"fmt"
+	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -28,6 +29,13 @@ func Map(size int) ([]byte, error) {
 func Unmap(mem []byte) {
 	if mem != nil {
 		_ = unix.Munmap(mem) // fails only for memory that Map did not return
+	}
+}
+
+// Release gives the system back the whole pages of mem, a part of an arena. What they held is lost.
+func Release(mem []byte) {
+	if skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(mem))) % uintptr(os.Getpagesize())); skip < len(mem) {
+		_ = unix.Madvise(mem[skip:], unix.MADV_DONTNEED) // otherwise they go with the arena
 	}
 }
 

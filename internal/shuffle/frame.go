@@ -1,6 +1,7 @@
 // Package shuffle holds sorted map output, in memory or on disk, and merges it for combiners and reducers.
 //
-// A run is a sequence of blocks, each holding whole frames of one partition. A frame is one record:
+// A run is a sequence of blocks, each holding whole frames of one partition, or else a sorted list of references to
+// frames that stay where the sorter put them. A frame is one record:
 //
 //	header | lengths, if long | sort key, if encoded | key TAB value LF
 //

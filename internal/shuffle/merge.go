@@ -5,19 +5,6 @@ import (
 	"sync/atomic"
 )
 
-// input is a run and the merge's place in it.
-type input struct {
-	data   []byte // the current block
-	at     int    // where the current frame starts in data
-	layout layout
-	run    Run // the blocks still to come
-	buf    []byte
-}
-
-func (in *input) sortKey() []byte {
-	return in.data[in.at+in.layout.sortKey : in.at+in.layout.sortKeyEnd()]
-}
-
 // Merger reads runs of one partition as one. Records with equal sort keys come in the order of the runs.
 type Merger struct {
 	inputs []input
@@ -28,6 +15,7 @@ type Merger struct {
 	// current is the winning input, and nil before the first record.
 	current *input
 	err     error
+	sum     byte // of what was fetched
 
 	size   int64
 	loaded atomic.Int64
@@ -38,7 +26,9 @@ func newMerger(runs []Run, mem []byte) *Merger {
 	m := &Merger{inputs: make([]input, len(runs)), losers: make([]uint64, len(runs)), size: Size(runs)}
 	for i, run := range runs {
 		in := &m.inputs[i]
-		in.run = run
+		if in.run = run; run.refs != nil {
+			in.data, in.refs = run.frames, run.refs[run.blocks[0].at:][:run.blocks[0].refs]
+		}
 		if size := run.bufferSize(); size <= len(mem) {
 			in.buf, mem = mem[:size], mem[size:]
 		} else {
@@ -112,37 +102,6 @@ func (m *Merger) breakTie(a, b uint64) (winner, loser uint64) {
 		winner, loser, loserKey = loser, winner, winnerKey
 	}
 	return winner, code(loserKey, column) | loser&inputMask
-}
-
-// advance moves an input to its next frame and returns that frame's code.
-func (m *Merger) advance(in *input) uint64 {
-	in.at += in.layout.end
-	if in.at >= len(in.data) && !m.loadBlock(in) {
-		return exhausted
-	}
-	frame := in.data[in.at:]
-	header := binary.LittleEndian.Uint64(frame)
-	l := shortLayout(header)
-	if header&longFlag != 0 {
-		l = longLayout(frame)
-	}
-	in.layout = l
-	return code(frame[l.sortKey:l.sortKeyEnd()], int(header>>columnShift))
-}
-
-func (m *Merger) loadBlock(in *input) bool {
-	if len(in.run.blocks) == 0 || m.err != nil {
-		return false
-	}
-	if in.data, m.err = in.run.store.load(in.run.blocks[0], in.buf); m.err != nil {
-		return false
-	}
-	in.at, in.run.skip, in.run.blocks = in.run.skip, 0, in.run.blocks[1:]
-	if len(in.run.blocks) == 0 {
-		in.data = in.data[:len(in.data)-in.run.trim]
-	}
-	m.loaded.Add(int64(len(in.data) - in.at))
-	return true
 }
 
 // copies is how many times the current frame's record occurs.

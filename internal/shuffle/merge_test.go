@@ -29,11 +29,11 @@ func writeRun(t *testing.T, store *Store, value string, keys ...string) (Run, bo
 			t.Fatal(err)
 		}
 	}
-	run, shape, err := sink.Finish()
+	run, disordered, err := sink.Finish()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return run, shape.Disordered
+	return run, disordered
 }
 
 func readAll(t *testing.T, runs []Run, memory int, separator string, disordered bool) (text string, rewritten int64, err error) {

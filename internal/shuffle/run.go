@@ -5,18 +5,22 @@ import (
 	"sort"
 )
 
+// block is a stretch of a store, or in a run in place, a partition's refs.
 type block struct {
-	at        int64
-	size      uint32
-	checksum  uint32
-	partition int32
-	inMemory  bool
+	at         int64
+	size, refs uint32
+	checksum   uint32
+	partition  int32
+	inMemory   bool
 }
 
 // Run is records in order of partition and then of sort key. It is valid until its store is cleared or closed.
 type Run struct {
 	store  *Store
 	blocks []block
+	// frames and refs are set in a run in place.
+	frames []byte
+	refs   []Ref
 	// firstKeys, in an indexed run, has each block's first sort key.
 	firstKeys [][]byte
 	// skip and trim are the bytes of the first and the last block that lie outside the run.
@@ -43,7 +47,8 @@ func AppendPartition(dst, runs []Run, partition int) []Run {
 			to++
 		}
 		if to > from {
-			dst = append(dst, Run{store: run.store, blocks: run.blocks[from:to]})
+			run.blocks = run.blocks[from:to]
+			dst = append(dst, run)
 		}
 	}
 	return dst

@@ -22,6 +22,9 @@ type Store struct {
 	file     func() (*os.File, error)
 	fileUsed atomic.Int64
 	opened   atomic.Pointer[os.File]
+
+	reserving sync.Mutex
+	reserved  [][]byte
 }
 
 // NewStore returns a store with room for so many bytes in memory, which spills into dir.
@@ -89,8 +92,10 @@ func (s *Store) Clear() error {
 
 // Close frees the store's memory and disk space.
 func (s *Store) Close() {
-	arena.Unmap(s.mem)
-	s.mem = nil
+	for _, mem := range append(s.reserved, s.mem) {
+		arena.Unmap(mem)
+	}
+	s.mem, s.reserved = nil, nil
 	if file := s.opened.Load(); file != nil {
 		_ = file.Close() // nothing in it is needed again
 	}

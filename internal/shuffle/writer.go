@@ -28,13 +28,7 @@ type Writer struct {
 	// top is the largest sort key of the partition so far. It points into the page, or else to keptTop.
 	top, keptTop []byte
 	started      bool
-	shape        Shape
-}
-
-// Shape is what a writer saw of a run's keys.
-type Shape struct {
-	DistinctKeys int64
-	Disordered   bool
+	disordered   bool
 }
 
 // NewWriter returns a writer of runs in store.
@@ -66,10 +60,9 @@ func (w *Writer) Append(mem []byte) error {
 		column, sign = differ(mem[l.sortKey:l.sortKeyEnd()], w.top, 0)
 	}
 	if sign < 0 {
-		column, w.shape.Disordered = sameKey, true
+		column, w.disordered = sameKey, true
 	} else {
 		w.top, w.started = frame[l.sortKey:l.sortKeyEnd()], true
-		w.shape.DistinctKeys += int64(min(sign, 1))
 	}
 	binary.LittleEndian.PutUint64(frame, binary.LittleEndian.Uint64(mem)&(1<<columnShift-1)|uint64(column)<<columnShift)
 	return nil
@@ -112,10 +105,10 @@ func (w *Writer) flush() error {
 	return err
 }
 
-// Finish ends the run and readies the writer for the next.
-func (w *Writer) Finish() (Run, Shape, error) {
-	err := w.flush()
-	run, shape := Run{store: w.store, blocks: slices.Clone(w.blocks), firstKeys: w.firstKeys}, w.shape
+// Finish ends the run and readies the writer for the next. It reports whether any record came out of order.
+func (w *Writer) Finish() (run Run, disordered bool, err error) {
+	err = w.flush()
+	run, disordered = Run{store: w.store, blocks: slices.Clone(w.blocks), firstKeys: w.firstKeys}, w.disordered
 	*w = Writer{Indexed: w.Indexed, store: w.store, page: w.page, blocks: w.blocks[:0]}
-	return run, shape, err
+	return run, disordered, err
 }

@@ -70,20 +70,17 @@ func sortAll(b *testing.B, buffer *Buffer, data [][]byte) (runs []shuffle.Run) {
 
 func BenchmarkSort(b *testing.B) {
 	eachShape(b, func(b *testing.B, data [][]byte) {
-		store := newStore(b, 1<<30)
-		buffer := NewBuffer(Rules{Partitions: 1}, mapped(b, 256<<20), store)
 		for b.Loop() {
-			sortAll(b, buffer, data)
-			if err := store.Clear(); err != nil {
-				b.Fatal(err)
-			}
+			store := newStore(b, 1<<30)
+			sortAll(b, newBuffer(b, Rules{Partitions: 1}, 256<<20, store), data)
+			store.Close()
 		}
 	})
 }
 
 func BenchmarkMerge(b *testing.B) {
 	eachShape(b, func(b *testing.B, data [][]byte) {
-		runs := sortAll(b, NewBuffer(Rules{Partitions: 1}, mapped(b, 256<<20), newStore(b, 1<<30)), data)
+		runs := sortAll(b, newBuffer(b, Rules{Partitions: 1}, 256<<20, newStore(b, 1<<30)), data)
 		chunk := make([]byte, 256<<10)
 		for b.Loop() {
 			merger, _, err := shuffle.Merge(b.Context(), runs, nil, nil)

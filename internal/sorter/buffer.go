@@ -1,9 +1,7 @@
 // Package sorter turns a map's records into sorted runs, within a fixed amount of memory.
 //
-// Frames fill the buffer from the front and their index from the back. Between the two stays room for a second
-// copy of the index, which the sort needs:
-//
-//	| cache of repeats | frame frame frame ->      spare index      <- entry entry entry |
+// Records are collected as frames, and only a 16-byte entry for each is sorted. While the store has memory to spare,
+// the frames stay where they are and the next fill starts after them. Otherwise they are copied out in order.
 package sorter
 
 import (
@@ -25,18 +23,22 @@ type Rules struct {
 	Partitions  int
 	// Indexed makes runs that shuffle.AppendRange can search.
 	Indexed bool
+	// Transient says that the store will be cleared while the buffer is in use, so runs cannot stay in place.
+	Transient bool
 }
 
 // Buffer is a record.Sink that sorts. Records with equal sort keys keep their order. It serves one map after another.
 type Buffer struct {
-	rules  Rules
-	plain  bool
-	writer *shuffle.Writer
-	result Result
+	rules          Rules
+	plain, inPlace bool
+	store          *shuffle.Store
+	writer         *shuffle.Writer
+	result         Result
 
-	frames      []byte
-	index       []entry // the same memory as frames
-	used, count int
+	// A fill takes up to capacity bytes from the start of frames, and half of index: the sort needs the rest.
+	frames                []byte
+	index                 []entry
+	capacity, used, count int
 	// All sort keys start with shared, and prefixes start after it, except those of the first stale entries.
 	shared []byte
 	stale  int
@@ -44,9 +46,10 @@ type Buffer struct {
 	// chosen is the partition that Explicit has picked for the next record, or else -1.
 	chosen int
 
-	repeats            repeats
-	radix              radix
-	ends               []uint32
+	repeats repeats
+	radix   radix
+	// ends and sizes are each partition's last entry and bytes.
+	ends, sizes        []uint32
 	batch              [batchSize]item
 	rewritten, encoded []byte
 }
@@ -63,16 +66,31 @@ type Result struct {
 	DistinctKeys int64
 }
 
-// NewBuffer returns a buffer that sorts in mem, an arena of at most MaxMemory, and writes its runs to store.
-func NewBuffer(rules Rules, mem []byte, store *shuffle.Store) *Buffer {
-	slots := min(maxSlots, 1<<bits.Len(uint(len(mem)/128)))
-	table, mem := mem[:4*slots], mem[4*slots:len(mem)/entrySize*entrySize]
-	b := &Buffer{rules: rules, plain: rules.Order.Plain(), writer: shuffle.NewWriter(store), frames: mem,
-		index: arena.Slice[entry](mem), ends: make([]uint32, rules.Partitions)}
-	b.chosen, b.writer.Indexed = -1, rules.Indexed
-	b.repeats.slots = arena.Slice[uint32](table)
+// NewBuffer returns a buffer that uses no more memory than mem, an arena of at most MaxMemory, beside its runs in store.
+func NewBuffer(rules Rules, mem []byte, store *shuffle.Store) (*Buffer, error) {
+	table := 4 * min(maxSlots, 1<<bits.Len(uint(len(mem)/256)))
+	index := len(mem) * 3 / 10 / entrySize * entrySize
+	b := &Buffer{
+		rules: rules, plain: rules.Order.Plain(), inPlace: !rules.Indexed && !rules.Transient, store: store, writer: shuffle.NewWriter(store),
+		frames: mem[index:], capacity: len(mem) - index, index: arena.Slice[entry](mem[table:index]), chosen: -1,
+		ends: make([]uint32, rules.Partitions), sizes: make([]uint32, rules.Partitions),
+	}
+	b.repeats.slots, b.writer.Indexed = arena.Slice[uint32](mem[:table]), rules.Indexed
+	if b.inPlace {
+		var err error
+		if b.frames, err = store.Reserve(b.capacity); err != nil {
+			return nil, err
+		}
+	}
 	b.Reset()
-	return b
+	return b, nil
+}
+
+// Close gives back the memory that the buffer used beyond mem and its runs.
+func (b *Buffer) Close() {
+	if b.inPlace {
+		arena.Release(b.frames)
+	}
 }
 
 // Reset drops what the buffer holds.
@@ -85,6 +103,7 @@ func (b *Buffer) empty() {
 	// An empty slot of repeats leads to the first bytes, which must look like no record.
 	b.used, b.count = shuffle.PutFrame(b.frames, nil, nil, 0), 0
 	b.repeats.reset()
+	clear(b.sizes)
 }
 
 func (b *Buffer) addBatch(items []item) error {
@@ -165,13 +184,15 @@ func (b *Buffer) add(it *item) (at uint32, err error) {
 		b.shared, b.stale = b.shared[:shuffle.SharedPrefix(b.shared, it.sortKey)], b.count
 	}
 	at = uint32(b.used)
-	b.count++
-	b.index[len(b.index)-b.count] = entry{prefixOf(it.sortKey[len(b.shared):]), at, uint32(b.partition(it))}
-	b.used += shuffle.PutFrame(b.frames[at:], encoded, it.line, it.keyLength)
+	partition := b.partition(it)
+	b.index[b.count] = entry{prefixOf(it.sortKey[len(b.shared):]), at, uint32(partition)}
+	size = shuffle.PutFrame(b.frames[at:], encoded, it.line, it.keyLength)
+	b.count, b.used = b.count+1, b.used+size
+	b.sizes[partition] += uint32(size)
 	return at, nil
 }
 
-func (b *Buffer) fits(size int) bool { return b.used+size+2*entrySize*(b.count+1) <= len(b.frames) }
+func (b *Buffer) fits(size int) bool { return b.used+size <= b.capacity && b.count < len(b.index)/2 }
 
 func (b *Buffer) partition(it *item) int {
 	if b.rules.Partitions == 1 || b.chosen >= 0 {

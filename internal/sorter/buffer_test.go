@@ -28,6 +28,15 @@ func mapped(tb testing.TB, size int) []byte {
 	return mem
 }
 
+func newBuffer(tb testing.TB, rules Rules, size int, store *shuffle.Store) *Buffer {
+	tb.Helper()
+	buffer, err := NewBuffer(rules, mapped(tb, size), store)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return buffer
+}
+
 func newStore(tb testing.TB, room int) *shuffle.Store {
 	tb.Helper()
 	store, err := shuffle.NewStore(room, tb.TempDir())
@@ -78,7 +87,7 @@ func TestSortAndMergeAreAStableSort(t *testing.T) {
 				rules.Order, _, _ = keyspec.NewOrder([]string{"-r", "-k1.2,1.3", "-n"}[r.IntN(3)], "\t")
 				sortKey = func(line string) []byte { return rules.Order.AppendKey(nil, keyOf(line)) }
 			}
-			buffer := NewBuffer(rules, mapped(t, 4096<<r.IntN(10)), newStore(t, r.IntN(300_000)))
+			buffer := newBuffer(t, rules, 4096<<r.IntN(10), newStore(t, r.IntN(300_000)))
 			if err := buffer.AddLines([]byte(strings.Join(lines, "")), tabbed); err != nil {
 				t.Fatal(err)
 			}
@@ -118,7 +127,7 @@ func checkMerge(t *testing.T, r *rand.Rand, runs []shuffle.Run, want []string) {
 }
 
 func TestRepeatsTakeNoRoom(t *testing.T) {
-	buffer := NewBuffer(Rules{Partitions: 1}, mapped(t, 64<<10), newStore(t, 1<<20))
+	buffer := newBuffer(t, Rules{Partitions: 1}, 64<<10, newStore(t, 1<<20))
 	const copies = 100_000
 	if err := buffer.AddLines(bytes.Repeat([]byte("to\t1\nbe\t1\n"), copies), tabbed); err != nil {
 		t.Fatal(err)
@@ -132,7 +141,7 @@ func TestRepeatsTakeNoRoom(t *testing.T) {
 }
 
 func TestBytesAreCountedAsHadoopSerialisesThem(t *testing.T) {
-	buffer := NewBuffer(Rules{Partitions: 1}, mapped(t, 1<<20), newStore(t, 1<<20))
+	buffer := newBuffer(t, Rules{Partitions: 1}, 1<<20, newStore(t, 1<<20))
 	err := cmp.Or(buffer.Add(make([]byte, 127), nil), buffer.Add(make([]byte, 128), make([]byte, 256)),
 		buffer.AddLines([]byte("bare\n"), tabbed))
 	result, finishErr := buffer.Finish()

@@ -25,7 +25,7 @@ type item struct {
 // Add implements record.Sink.
 func (b *Buffer) Add(key, value []byte) error {
 	b.rewritten = b.rewritten[:0]
-	return b.addBatch([]item{b.rewrite(key, value)})
+	return b.addBatch([]item{{line: b.rewrite(key, value), keyLength: len(key)}})
 }
 
 // AddLines implements record.Sink.
@@ -55,14 +55,15 @@ func (b *Buffer) cutBySearch(items []item, lines []byte, fields record.Fields) (
 		line := lines[:bytes.IndexByte(lines, '\n')+1]
 		lines = lines[len(line):]
 		key, value, found := fields.Cut(line[:len(line)-1])
-		if found && tabbed {
-			items = append(items, item{line: line, keyLength: len(key)})
-			continue
-		}
 		if !found {
 			b.result.Unseparated++
 		}
-		items = append(items, b.rewrite(key, value))
+		if !found || !tabbed {
+			line = b.rewrite(key, value)
+		}
+		items = items[:len(items)+1]
+		it := &items[len(items)-1]
+		it.line, it.keyLength = line, len(key)
 	}
 	return items, lines
 }
@@ -83,7 +84,7 @@ func (b *Buffer) cutByWords(items []item, lines []byte, fields record.Fields) (f
 					it.line, it.keyLength = lines[start:mark+1], keyEnd-start
 				} else {
 					b.result.Unseparated++
-					*it = b.rewrite(lines[start:mark], nil)
+					it.line, it.keyLength = b.rewrite(lines[start:mark], nil), mark-start
 				}
 				if start, tabs = mark+1, 0; len(items) == cap(items) {
 					return items, lines[start:]
@@ -109,9 +110,9 @@ func controls(block *[64]byte) (marks uint64) {
 	return marks
 }
 
-// rewrite makes an item for a record that does not come as key, tab, value.
-func (b *Buffer) rewrite(key, value []byte) item {
+// rewrite makes the line of a record that does not come as key, tab, value.
+func (b *Buffer) rewrite(key, value []byte) []byte {
 	from := len(b.rewritten)
 	b.rewritten = shuffle.AppendLine(b.rewritten, key, value)
-	return item{line: b.rewritten[from:], keyLength: len(key)}
+	return b.rewritten[from:]
 }

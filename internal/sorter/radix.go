@@ -11,9 +11,10 @@ import (
 type entry struct {
 	// prefix is seven bytes of the sort key, from the depth being sorted, and then how many bytes are left there,
 	// counting up to continues. Prefixes order their keys unless they are equal and the keys continue.
-	prefix    uint64
-	at        uint32
-	partition uint32
+	prefix uint64
+	at     uint32
+	// mark is the partition. Once the entry is sorted, it is how many bytes the key shares with the one before it.
+	mark uint32
 }
 
 const (
@@ -24,8 +25,6 @@ const (
 	// Buckets up to this size are left to insertion sort.
 	smallBucket  = 32
 	maxDigitBits = 12
-
-	cacheLine = 64
 )
 
 func prefixOf(key []byte) uint64 {
@@ -43,22 +42,42 @@ type radix struct {
 	fetched byte
 }
 
-// sortTies finishes the sort of entries that are in the order of their prefixes, which start at depth.
-func (r *radix) sortTies(entries []entry, depth int) {
-	for from := 0; from < len(entries)-1; {
+// sort sorts and marks entries whose keys agree up to depth, and whose prefixes start there.
+func (r *radix) sort(entries []entry, depth int) {
+	r.sortPrefixes(entries)
+	previous, fetched := uint64(0), 0
+	for from := 0; from < len(entries); {
 		prefix, to := entries[from].prefix, from+1
-		for to < len(entries) && entries[to].prefix == prefix {
-			to++
+		for ; to < len(entries) && entries[to].prefix == prefix; to++ {
+			entries[to].mark = shuffle.SameKey
 		}
-		if to-from > 1 && uint8(prefix) == continues {
-			tied := entries[from:to]
+		if tied := entries[from:to]; len(tied) > 1 && uint8(prefix) == continues {
+			if from >= fetched && len(entries) > batchSize {
+				fetched = min(from+batchSize, len(entries))
+				r.fetchTied(entries[from:fetched], keyReach(depth+prefixBytes))
+			}
 			deeper := r.skipShared(tied, depth+prefixBytes)
 			r.loadPrefixes(tied, deeper)
-			r.sortPrefixes(tied)
-			r.sortTies(tied, deeper)
+			r.sort(tied, deeper)
 		}
-		from = to
+		entries[from].mark = uint32(depth + min(bits.LeadingZeros64(prefix^previous)/8, int(uint8(prefix)), int(uint8(previous))))
+		previous, from = prefix, to
 	}
+}
+
+// keyReach is how far into a frame the prefix at a depth reaches.
+func keyReach(depth int) int { return min(shuffle.FrameOverhead+depth, 128) }
+
+// fetchTied fetches the frames of the entries that have a neighbour's prefix.
+func (r *radix) fetchTied(entries []entry, reach int) {
+	var tied [batchSize]entry
+	n := 0
+	for i, e := range entries {
+		if tied[n] = e; e.prefix == entries[max(i, 1)-1].prefix || i+1 < len(entries) && e.prefix == entries[i+1].prefix {
+			n++
+		}
+	}
+	r.fetch(tied[:n], reach)
 }
 
 // skipShared returns depth, or a greater one if the keys agree for a good way further.
@@ -74,8 +93,8 @@ func (r *radix) skipShared(entries []entry, depth int) int {
 
 func (r *radix) loadPrefixes(entries []entry, depth int) {
 	for batch := range slices.Chunk(entries, batchSize) {
-		if len(entries) > cachedFrames {
-			r.fetch(batch, min(depth+2*prefixBytes, cacheLine))
+		if len(entries) > batchSize {
+			r.fetch(batch, keyReach(depth))
 		}
 		for i := range batch {
 			batch[i].prefix = prefixOf(shuffle.SortKey(r.frames[batch[i].at:])[depth:])
@@ -83,17 +102,12 @@ func (r *radix) loadPrefixes(entries []entry, depth int) {
 	}
 }
 
-// fetch brings the first reach bytes of each frame into the cache.
 func (r *radix) fetch(entries []entry, reach int) {
-	var fetched byte
+	var sum byte
 	for _, e := range entries {
-		frame := r.frames[e.at:min(int(e.at)+reach+1, len(r.frames))]
-		for at := 0; at < len(frame); at += cacheLine {
-			fetched += frame[at]
-		}
-		fetched += frame[len(frame)-1]
+		sum += shuffle.Fetch(r.frames, e.at, reach)
 	}
-	r.fetched = fetched
+	r.fetched = sum
 }
 
 // sortPrefixes deals entries into buckets by the highest bits in which their prefixes differ, and sorts each bucket.
@@ -145,19 +159,18 @@ func (r *radix) sortPrefixes(entries []entry) {
 	r.counts = r.counts[:base]
 }
 
-// byPartition groups entries by partition, keeping their order within each, and returns where each group ends.
-func (r *radix) byPartition(entries []entry, ends []uint32) []uint32 {
+// byPartition groups entries by partition, keeping their order within each, and sets where each group ends.
+func (r *radix) byPartition(entries []entry, ends []uint32) {
 	clear(ends)
 	for i := range entries {
-		ends[entries[i].partition]++
+		ends[entries[i].mark]++
 	}
 	toOffsets(ends)
 	for _, e := range entries {
-		r.spare[ends[e.partition]] = e
-		ends[e.partition]++
+		r.spare[ends[e.mark]] = e
+		ends[e.mark]++
 	}
 	copy(entries, r.spare)
-	return ends
 }
 
 // toOffsets turns the sizes of buckets into their starts, and returns the largest size.

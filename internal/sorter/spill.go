@@ -2,61 +2,77 @@ package sorter
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
+	"kozo/internal/arena"
 	"kozo/internal/shuffle"
 )
 
-// spill writes the buffer as one run and empties it.
+// spill turns the buffer into one run and empties it.
 func (b *Buffer) spill() error {
 	if b.count == 0 {
 		return nil
 	}
 	defer b.empty()
-	entries := b.index[len(b.index)-b.count:]
-	slices.Reverse(entries)
-	b.radix.frames, b.radix.spare = b.frames, b.index[len(b.index)-2*b.count:len(b.index)-b.count]
+	entries := b.index[:b.count]
+	b.radix.frames, b.radix.spare = b.frames, b.index[b.count:2*b.count]
 	b.radix.loadPrefixes(entries[:b.stale], len(b.shared))
-	ends := []uint32{uint32(b.count)}
-	if b.rules.Partitions > 1 {
-		ends = b.radix.byPartition(entries, b.ends)
+	if b.ends[0] = uint32(b.count); b.rules.Partitions > 1 {
+		b.radix.byPartition(entries, b.ends)
 	}
-	from := uint32(0)
-	for partition, end := range ends {
-		if end == from {
-			continue
-		}
-		b.writer.Begin(partition)
-		if err := b.write(entries[from:end]); err != nil {
-			return b.endRun(err)
-		}
-		from = end
+	for _, part := range b.partitions() {
+		b.radix.sort(entries[part.from:part.to], len(b.shared))
 	}
-	return b.endRun(nil)
+	for i := range entries {
+		if entries[i].mark != shuffle.SameKey {
+			b.result.DistinctKeys++
+		}
+	}
+	refsAt := (b.used + shuffle.RefSize - 1) / shuffle.RefSize * shuffle.RefSize
+	if size := refsAt + b.count*shuffle.RefSize; b.inPlace && b.store.Adopt(size) {
+		b.keep(arena.Slice[shuffle.Ref](b.frames[refsAt:size]))
+		b.frames = b.frames[size:]
+		return nil
+	}
+	return b.endRun(b.write())
 }
 
-// write sorts one partition's entries and writes their frames. Those lie all over the buffer, so each batch is
-// fetched into the cache once, both to order the keys that tie on their prefixes and to be copied.
-func (b *Buffer) write(entries []entry) error {
-	b.radix.sortPrefixes(entries)
-	reach := min(b.used/b.count, 4*cacheLine)
-	for len(entries) > 0 {
-		size := min(len(entries), batchSize)
-		for size < len(entries) && entries[size].prefix == entries[size-1].prefix {
-			size++
-		}
-		batch := entries[:size]
-		entries = entries[size:]
-		cached := size <= cachedFrames
-		if cached {
-			b.radix.fetch(batch, reach)
-		}
-		b.radix.sortTies(batch, len(b.shared))
-		for part := range slices.Chunk(batch, batchSize) {
-			if !cached {
-				b.radix.fetch(part, reach)
+type stretch struct{ from, to int }
+
+// partitions yields each partition that has entries, and where those are in the sorted index.
+func (b *Buffer) partitions() iter.Seq2[int, stretch] {
+	return func(yield func(int, stretch) bool) {
+		from := 0
+		for partition, end := range b.ends {
+			if int(end) > from && !yield(partition, stretch{from, int(end)}) {
+				return
 			}
-			for _, e := range part {
+			from = int(end)
+		}
+	}
+}
+
+// keep makes a run of the frames where they are.
+func (b *Buffer) keep(refs []shuffle.Ref) {
+	for i, e := range b.index[:len(refs)] {
+		refs[i] = shuffle.NewRef(e.at, e.mark)
+	}
+	run := shuffle.InPlace(b.frames, refs)
+	for partition, part := range b.partitions() {
+		run.AddPartition(partition, part.from, part.to, int(b.sizes[partition]))
+	}
+	b.result.Runs = append(b.result.Runs, run)
+}
+
+// write copies the frames to the writer in sorted order.
+func (b *Buffer) write() error {
+	reach := shuffle.Reach(b.used, b.count)
+	for partition, part := range b.partitions() {
+		b.writer.Begin(partition)
+		for batch := range slices.Chunk(b.index[part.from:part.to], batchSize) {
+			b.radix.fetch(batch, reach)
+			for _, e := range batch {
 				if err := b.writer.Append(b.frames[e.at:]); err != nil {
 					return err
 				}
@@ -66,21 +82,18 @@ func (b *Buffer) write(entries []entry) error {
 	return nil
 }
 
-// cachedFrames is about how many frames stay in the cache together.
-const cachedFrames = 4096
-
 // spillAlone writes a record that is larger than the buffer as a run of its own.
 func (b *Buffer) spillAlone(it *item, encoded []byte, size int) error {
 	frame := make([]byte, size)
 	shuffle.PutFrame(frame, encoded, it.line, it.keyLength)
+	b.result.DistinctKeys++
 	b.writer.Begin(b.partition(it))
 	return b.endRun(b.writer.Append(frame))
 }
 
 // endRun finishes the run being written, even after an error, so that the writer is ready for the next.
 func (b *Buffer) endRun(writeErr error) error {
-	run, shape, err := b.writer.Finish()
-	b.result.DistinctKeys += shape.DistinctKeys
+	run, _, err := b.writer.Finish()
 	b.result.Runs = append(b.result.Runs, run)
 	return cmp.Or(writeErr, err)
 }

@@ -121,10 +121,10 @@ func (a *Attempt) combine(ctx context.Context, runs []shuffle.Run) (Sorted, erro
 	if len(runs) > 1 {
 		counters[counter.SpilledRecords] += counters[counter.CombineInputRecords]
 	}
-	run, shape, err := sink.Finish()
-	if shape.Disordered {
+	run, disordered, err := sink.Finish()
+	if disordered {
 		a.Notify(event.Notice{Topic: "combiner order", Warning: true, Text: "the combiner printed keys out of order. " +
 			"Its output is not sorted again, so a reducer may get one key in several stretches"})
 	}
-	return Sorted{[]shuffle.Run{run}, shape.Disordered}, err
+	return Sorted{[]shuffle.Run{run}, disordered}, err
 }

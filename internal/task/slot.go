@@ -44,6 +44,9 @@ func (s *Slot) SetMemory(bytes int) {
 	if bytes == s.memory {
 		return
 	}
+	if s.buffer != nil {
+		s.buffer.Close()
+	}
 	arena.Unmap(s.mem)
 	if s.temp != nil {
 		s.temp.Close()
@@ -83,8 +86,9 @@ func (s *Slot) sortBuffer() (*sorter.Buffer, error) {
 	}
 	if j.Combiner != nil {
 		runs, s.writer = s.temp, shuffle.NewWriter(s.setup.Runs)
-		s.writer.Indexed = rules.Indexed
+		s.writer.Indexed, rules.Transient = rules.Indexed, true
 	}
-	s.buffer = sorter.NewBuffer(rules, s.mem, runs)
-	return s.buffer, nil
+	var err error
+	s.buffer, err = sorter.NewBuffer(rules, s.mem, runs)
+	return s.buffer, err
 }
