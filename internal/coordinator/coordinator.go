@@ -15,8 +15,8 @@ import (
 	"kozo/internal/id"
 	"kozo/internal/job"
 	"kozo/internal/problem"
-	"kozo/internal/shuffle"
 	"kozo/internal/show"
+	"kozo/internal/shuffle"
 	"kozo/internal/split"
 	"kozo/internal/task"
 )

@@ -226,8 +226,8 @@ func TestJobWithNoSlotsIsNotPublished(t *testing.T) {
 }
 
 func TestSpareSlotsTakeOnlyALastThinWave(t *testing.T) {
-	for tasks, waves := range map[int]time.Duration{2: 1, 3: 1, 4: 2, 5: 2, 6: 3, 7: 3} {
-		(&trial{maps: tasks, workers: [][2]int{{2, 1}}}).run(t).want(t, event.Succeeded, waves*time.Second, "")
+	for tasks, waves := range map[int]int{2: 1, 3: 1, 4: 2, 5: 2, 6: 3, 7: 3} {
+		(&trial{maps: tasks, workers: [][2]int{{2, 1}}}).run(t).want(t, event.Succeeded, time.Duration(waves)*time.Second, "")
 	}
 }
 

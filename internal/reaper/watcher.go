@@ -42,24 +42,35 @@ type watcher struct {
 
 // startWatcher returns nil where there is no /bin/sh or no room for it, which is no reason to refuse a job.
 func startWatcher(mark uint64) *watcher {
-	null, nullErr := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	defer null.Close()
-	table, tableErr := newTable()
-	end, pipe, pipeErr := os.Pipe()
-	defer end.Close()
-	w := &watcher{table: table, pipe: pipe}
-	if nullErr == nil && tableErr == nil && pipeErr == nil {
-		// It holds neither the caller's folder nor its streams, and its name is not one that a kill by name would match.
-		pid, err := syscall.ForkExec("/bin/sh", []string{"sh", "-c", watcherScript, "watcher", strconv.FormatUint(mark, 10)}, &syscall.ProcAttr{
-			Dir: "/", Env: []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")},
-			Files: []uintptr{end.Fd(), null.Fd(), null.Fd(), table.Fd()}, Sys: &syscall.SysProcAttr{Setsid: true},
-		})
-		if w.pid = pid; err == nil {
-			return w
-		}
+	w := &watcher{}
+	if err := w.start(mark); err != nil {
+		w.close()
+		return nil
 	}
-	w.close()
-	return nil
+	return w
+}
+
+func (w *watcher) start(mark uint64) error {
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	if w.table, err = newTable(); err != nil {
+		return err
+	}
+	end, pipe, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer end.Close()
+	w.pipe = pipe
+	// It holds neither the caller's folder nor its streams, and its name is not one that a kill by name would match.
+	w.pid, err = syscall.ForkExec("/bin/sh", []string{"sh", "-c", watcherScript, "watcher", strconv.FormatUint(mark, 10)}, &syscall.ProcAttr{
+		Dir: "/", Env: []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")},
+		Files: []uintptr{end.Fd(), null.Fd(), null.Fd(), w.table.Fd()}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+	return err
 }
 
 // replace changes a line of the table. Replacing 0 takes a free line.

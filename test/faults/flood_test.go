@@ -122,7 +122,7 @@ func TestManyTasks(t *testing.T) {
 				r.want = append(r.want, line)
 			}
 			slices.Sort(r.want)
-			j := r.within(floodBudget)
+			j := r.within(floodBudget + int64(c.files)<<10) // the budget does not cover what is kept for each map
 			if status := j.wait(); status != 0 {
 				t.Fatalf("exit status %d\n%s", status, &j.stderr)
 			}
