@@ -91,7 +91,7 @@ func (v *View) cleanProse() {
 	}
 	for i := range v.Findings {
 		f := &v.Findings[i]
-		f.Summary, f.Advice = text(f.Summary), text(f.Advice)
+		f.Summary, f.Advice, f.Try = text(f.Summary), text(f.Advice), text(f.Try)
 		cleanAll(f.Evidence, text)
 		cleanAll(f.Fix, text)
 		cleanAll(f.Keys, line)

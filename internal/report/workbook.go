@@ -75,19 +75,19 @@ func (s jobSheet) write() {
 }
 
 func (s jobSheet) findings() {
-	s.heading("Findings", "time to gain", "")
+	s.heading("Findings", "time lost", "")
 	if len(s.view.Findings) == 0 {
 		s.row("none", "", "")
 	}
 	for _, f := range s.view.Findings {
-		var gain any
+		var lost any
 		if f.Seconds > 0 {
-			gain = time.Duration(f.Seconds * float64(time.Second))
+			lost = time.Duration(f.Seconds * float64(time.Second))
 		}
-		s.styledRow(string(f.Cause), gain, f.Summary, style{bold: true}, style{bold: true})
+		s.styledRow(string(f.Cause), lost, f.Summary, style{bold: true}, style{bold: true})
 		for _, detail := range [][2]string{
 			{"evidence", strings.Join(f.Evidence, "\n")}, {"advice", f.Advice}, {"fix", strings.Join(f.Fix, " ")},
-			{"attempts", strings.Join(f.Attempts[:min(len(f.Attempts), 10)], ", ")},
+			{"try", f.Try}, {"attempts", strings.Join(f.Attempts[:min(len(f.Attempts), 10)], ", ")},
 		} {
 			if detail[1] != "" {
 				s.styledRow("", detail[0], detail[1], style{}, style{ink: mutedInk})

@@ -72,6 +72,9 @@ func (r ruler) draw(row []mark, bar *Bar) {
 			continue
 		}
 		at := min(max(int64(column)*r.step+r.step/2, bar.Start), bar.End)
+		if bar.State != "" && at+r.step >= bar.End {
+			at = bar.End // The last cell shows how it ended.
+		}
 		m := markAt(bar, at)
 		m.style.gap, m.style.rule = column == first, true
 		m.style.underline = row[column].style.underline || bar.Step > 0 && at >= bar.StepFrom
@@ -92,7 +95,7 @@ func markAt(bar *Bar, at int64) mark {
 		m.style.fill = otherFill
 	}
 	switch {
-	case bar.State == "", m.style.fill == waitFill && at+1 < bar.End && bar.Stages[0] < bar.End:
+	case bar.State == "", m.style.fill == waitFill && at < bar.End:
 	case bar.State == history.Failed, bar.State == history.Errored:
 		m.sign, m.style.fill = "x", failedFill
 	case bar.State == history.Killed:
@@ -122,15 +125,18 @@ type column struct {
 	fill  uint32
 }
 
-// chartSheet puts the time axis between two sets of columns.
+// chartSheet puts the time axis between two sets of columns. Of the second, only the coloured ones are printed.
 func chartSheet(b *book, name string, before []column, r ruler, chartWidth float64, after []column) sheet {
 	s := sheet{name: name, frozenColumns: 2}
 	for _, c := range before {
 		s.widths = append(s.widths, c.width)
 	}
 	s.widths = append(s.widths, r.widths(chartWidth)...)
+	s.printedColumns = len(s.widths)
 	for _, c := range after {
-		s.widths = append(s.widths, c.width)
+		if s.widths = append(s.widths, c.width); c.fill != 0 {
+			s.printedColumns = len(s.widths)
+		}
 	}
 	titles := func(columns []column) {
 		for _, c := range columns {
@@ -155,7 +161,7 @@ func serverColumn(v *View) column {
 
 // writeAttemptSheet gives each attempt a row, by server and then by start.
 func writeAttemptSheet(b *book, v *View) {
-	r := newRuler(v.Span, 80)
+	r := newRuler(v.Span, 99)
 	b.beginSheet(chartSheet(b, "Time chart", []column{
 		serverColumn(v), {"attempt", 40, 0}, {"status", 13, 0}, {"total-time", 13, 0},
 	}, r, 80, []column{

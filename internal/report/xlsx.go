@@ -36,9 +36,9 @@ type book struct {
 	styles   styleTable
 	mostRows int
 
-	names   []string
-	filters strings.Builder
-	sheet   sheet
+	names  []string
+	ranges strings.Builder
+	sheet  sheet
 	// pages counts the sheets that the current one has filled. row and column are where the next cell goes, from 1 and 0.
 	pages, row, column int
 }
@@ -48,8 +48,8 @@ type sheet struct {
 	name   string
 	widths []float64
 	// header, if set, writes the cells of a first row that is frozen and filterable.
-	header        func()
-	frozenColumns int
+	header                        func()
+	frozenColumns, printedColumns int
 }
 
 func newBook(w io.Writer, mostRows int) *book {
@@ -124,8 +124,10 @@ func (b *book) endSheet() {
 			}
 		}
 		b.write(`</autoFilter>`)
-		fmt.Fprintf(&b.filters, `<definedName name="_xlnm._FilterDatabase" localSheetId="%d" hidden="1">'%s'!$A$1:$%s$%d</definedName>`,
-			len(b.names)-1, b.names[len(b.names)-1], last, b.row)
+		fmt.Fprintf(&b.ranges, `<definedName name="_xlnm._FilterDatabase" localSheetId="%[1]d" hidden="1">'%[2]s'!$A$1:$%[3]s$%[5]d</definedName>`+
+			`<definedName name="_xlnm.Print_Area" localSheetId="%[1]d">'%[2]s'!$A$1:$%[4]s$%[5]d</definedName>`+
+			`<definedName name="_xlnm.Print_Titles" localSheetId="%[1]d">'%[2]s'!$1:$1</definedName>`,
+			len(b.names)-1, b.names[len(b.names)-1], last, columnName(b.sheet.printedColumns-1), b.row)
 	}
 	b.write(`<pageSetup orientation="landscape" fitToHeight="0"/></worksheet>`)
 }
@@ -227,7 +229,7 @@ func (b *book) close() error {
 	b.write(b.styles.xml())
 	b.part("xl/workbook.xml")
 	b.write(`<workbook xmlns="`, spreadsheetNS, `" xmlns:r="`, relationshipNS, `"><bookViews><workbookView/></bookViews><sheets>`,
-		sheets.String(), `</sheets><definedNames>`, b.filters.String(), `</definedNames></workbook>`)
+		sheets.String(), `</sheets><definedNames>`, b.ranges.String(), `</definedNames></workbook>`)
 	b.part("xl/_rels/workbook.xml.rels")
 	b.write(`<Relationships xmlns="`, packageNS, `relationships">`, relations.String(),
 		`<Relationship Id="styles" Type="`, relationshipNS, `/styles" Target="styles.xml"/></Relationships>`)

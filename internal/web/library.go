@@ -61,7 +61,9 @@ func (l *Library) list() ([]history.Summary, error) {
 		}
 		summaries = append(summaries, item.summary)
 	}
-	slices.SortFunc(summaries, func(a, b history.Summary) int { return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(summaries, func(a, b history.Summary) int {
+		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(a.ID, b.ID))
+	})
 	return summaries, nil
 }
 

@@ -95,7 +95,7 @@ export class Chart {
     const rowHeight = Math.max(this.tall ? 20 : 2, Math.min(30, Math.floor(this.mostHeight / rows)));
     return {
       layout, selected, emphasis, rowHeight, colours: palette(), from: axis.from, to: axis.to,
-      left: width < 640 ? 76 : 200, right: Math.max(width - 10, 100),
+      left: width < 640 ? 84 : 160, right: Math.max(width - 10, 100),
       height: Math.min(rows * rowHeight, this.mostHeight), scroll: Math.round(this.scroller.scrollTop),
     };
   }

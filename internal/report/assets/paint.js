@@ -88,7 +88,9 @@ export class Painter {
     pen.globalAlpha = 1;
     for (const bar of emphasised) this.bar(bar);
     this.flush();
-    this.mapsEnd();
+    const { maps_end: mapsEnd, reduces } = scene.layout.view;
+    if (mapsEnd && reduces) this.milestone(mapsEnd);
+    this.submission();
     if (scene.selected) this.ring(scene.selected);
   }
 
@@ -98,16 +100,20 @@ export class Painter {
     const { colours, rowHeight, layout } = scene;
     const named = new Set(layout.view.findings.filter((f) => f.cause.endsWith("-host")).flatMap((f) => f.hosts ?? []));
     const slotWidth = rowHeight >= 13 && scene.left > 120 ? 58 : 0;
+    const { domain } = layout;
+    const crowded = this.rows.filter((row) => row.first).length * 10 > scene.height;
     const labels = [];
     let shaded = layout.rows.slice(0, this.firstRow + 1).filter((row) => row.first).length % 2 === 0;
     for (const [i, row] of this.rows.entries()) {
       const top = this.y(this.firstRow + i);
       if (i > 0 && row.first) shaded = !shaded;
       pen.fillStyle = colours.band;
-      if (shaded) pen.fillRect(0, top, scene.right + 8, rowHeight);
+      if (shaded && !crowded) pen.fillRect(0, top, scene.right + 8, rowHeight);
+      pen.fillStyle = colours.line;
+      if (row.first && !crowded) pen.fillRect(0, top, scene.right + 8, 1);
       if (row.first || i === 0) {
         const y = Math.max(top, 0) + Math.min(Math.max(rowHeight, 14), rowHeight * row.server.lanes.length) / 2;
-        labels.push({ name: row.server.name || "never placed", y: Math.max(y, 6), named: named.has(hostOf(row.server)) });
+        labels.push({ name: row.server.name.slice(0, -domain.length || undefined) || "never placed", y: Math.max(y, 6), named: named.has(hostOf(row.server)) });
       }
       pen.fillStyle = colours.muted;
       pen.textAlign = "right";
@@ -120,10 +126,11 @@ export class Painter {
     /** @type {number[]} */
     const taken = [];
     for (const { name, y, named: bad } of labels.sort((a, b) => Number(b.named) - Number(a.named))) {
-      if (y > scene.height - 4 || taken.some((other) => Math.abs(other - y) < 12)) continue;
+      if (y > scene.height - 4 || taken.some((other) => Math.abs(other - y) < (crowded ? 22 : 12))) continue;
       taken.push(y);
       pen.fillStyle = bad ? colours.bad : colours.ink;
       pen.fillText(this.fit((bad ? "▲ " : "") + name, scene.left - slotWidth - 14), 8, y);
+      if (crowded) pen.fillRect(scene.left - 6, Math.round(y), 4, 1);
     }
   }
 
@@ -146,7 +153,8 @@ export class Painter {
     if (bar.stages) {
       for (const [stage, time] of bar.stages.entries()) {
         const end = Math.min(this.x(time), right - (ended ? Math.min(right - start, 8) : 1));
-        if (end > left) this.box(colours[stageNames[stage]], left, end, top);
+        const trim = stage === 0 && this.barHeight < 13 ? Math.floor(this.barHeight / 3) : 0;
+        if (end > left) this.box(colours[stageNames[stage]], left, end, top + trim, this.barHeight - 2 * trim);
         left = Math.max(left, end);
       }
       colour = bar.state && bar.stages[0] >= bar.to ? "wait" : "reduce";
@@ -159,14 +167,14 @@ export class Painter {
   }
 
   /** @param {string} colour @param {number} left @param {number} right @param {number} top */
-  box(colour, left, right, top) {
+  box(colour, left, right, top, height = this.barHeight) {
     const { run } = this;
     if (run.colour === colour && run.top === top && left <= run.right && left >= run.left) {
       run.right = Math.max(run.right, right);
       return;
     }
     this.flush();
-    this.run = { colour, left, right, top, height: this.barHeight };
+    this.run = { colour, left, right, top, height };
   }
 
   flush() {
@@ -190,11 +198,12 @@ export class Painter {
     const size = Math.min(4, Math.max(2.5, barHeight / 2 - 1));
     pen.beginPath();
     if (ended === "killed") {
-      for (let x = working + 1; x + barHeight <= right; x += 6) {
+      for (let x = working + 1; barHeight >= 4 && x + barHeight <= right; x += 6) {
         pen.moveTo(x, top + barHeight);
         pen.lineTo(x + barHeight, top);
       }
-      pen.rect(right - 1, middle - size - 1, 0.5, 2 * size + 2);
+      pen.moveTo(right - 0.5, Math.min(top, middle - 2));
+      pen.lineTo(right - 0.5, Math.max(top + barHeight, middle + 2));
       this.stroke(colours.muted, 1);
     } else if (ended) {
       const x = right - Math.min(size + 3, (right - left) / 2);
@@ -242,23 +251,37 @@ export class Painter {
       if (right > last.right || y !== last.y) pen.fillRect(left, y - weight / 2, Math.max(1, right - left), weight);
       if (last.right - last.left > 3 && right - left > 3) {
         pen.moveTo(last.right - 0.5, last.y);
-        pen.lineTo(left + 0.5, y);
+        pen.lineTo(last.right - 0.5, y);
+        pen.lineTo(left, y);
       }
       last = { left, right, y };
     }
+    pen.setLineDash([1, 2]);
     this.stroke(scene.colours.ink, 1);
+    pen.setLineDash([]);
   }
 
-  mapsEnd() {
+  /** @param {number} time */
+  milestone(time) {
     const { pen, scene } = this;
-    const { maps_end: time, reduces } = scene.layout.view;
-    if (!time || !reduces) return;
     pen.beginPath();
-    pen.setLineDash([3, 4]);
+    pen.setLineDash([5, 4]);
     pen.moveTo(this.x(time) - 0.5, 0);
     pen.lineTo(this.x(time) - 0.5, scene.height);
     this.stroke(scene.colours.muted, 1);
     pen.setLineDash([]);
+  }
+
+  /** Explains the room on the left, when an attempt seems to have started before its job. */
+  submission() {
+    const { pen, scene } = this;
+    const time = (scene.layout.view.submit_ms ?? 0) - scene.layout.view.origin_ms;
+    if (time <= 0) return;
+    this.milestone(time);
+    pen.fillStyle = scene.colours.muted;
+    pen.textAlign = "right";
+    const words = ["The job was submitted here. Earlier bars are from hosts whose clocks are behind.", "submitted"];
+    pen.fillText(words.find((text) => pen.measureText(text).width < this.x(time) - scene.left - 6) ?? "", this.x(time) - 6, 10);
   }
 
   /** @param {Bar} bar */

@@ -11,8 +11,8 @@ export function reducerChart(reducers, reveal) {
   const median = sizes[(sizes.length - 1) >> 1];
   const largest = reducers.reduce((a, b) => (b.records > a.records ? b : a));
   const canvas = el("canvas", { role: "img", "aria-label": `Records for each of ${countText(reducers.length, "reducer")}` });
-  const pitch = () => Math.min(72, canvas.clientWidth / reducers.length);
-  const floor = 130;
+  const pitch = () => Math.min(140, canvas.clientWidth / reducers.length);
+  const floor = 150;
   /** @param {number} records */
   const heightOf = (records) => Math.max(1, (records / Math.max(1, largest.records)) * (floor - 4));
 

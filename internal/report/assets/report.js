@@ -65,7 +65,7 @@ export class Report {
 /** A button that asks once more before it kills. @param {Remote} remote */
 function killControl(remote) {
   const control = el("div", { class: "controls" });
-  /** @param {string} [error] */
+  /** @param {string} [error] @returns {void} */
   const offer = (error) => fill(control, error, el("button", { id: "kill", class: "danger", onclick: ask }, "Kill job"));
   const ask = () => fill(control, "Kill it and discard its output?",
     el("button", { id: "kill-confirm", class: "danger", onclick: kill }, "Kill"), el("button", { id: "kill", onclick: () => offer() }, "Let it run"));

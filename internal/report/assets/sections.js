@@ -25,6 +25,11 @@ function tallyOf(view, outcome) {
   return view.tallies.map[outcome] + view.tallies.reduce[outcome];
 }
 
+/** A host that only set the job up or cleaned after it is not one of its servers. @param {Server} server */
+function isCounted({ name, lanes }) {
+  return name && lanes.some(({ bars }) => !bars || bars.some((bar) => !bar.kind || bar.stages));
+}
+
 /** @param {View} view */
 export function titleSection(view) {
   return [el("h1", {}, view.name || view.id), statePill(view.state), view.redacted && el("span", { class: "pill" }, "keys, stderr and paths left out")];
@@ -43,7 +48,7 @@ export function factsSection(view) {
       figure("Time", durationText(elapsedOf(view))),
       figure("Maps", phase("map", view.map_progress, view.maps_done, view.maps)),
       figure("Reduces", phase("reduce", view.reduce_progress, view.reduces_done, view.reduces)),
-      figure("Servers", numberText(view.servers?.filter((server) => server.name).length ?? 0)),
+      figure("Servers", numberText(view.servers?.filter(isCounted).length ?? 0)),
       figure("Failed attempts", numberText(tallyOf(view, "failed"))),
       figure("Killed attempts", numberText(tallyOf(view, "killed")))),
   ];
@@ -59,11 +64,11 @@ export function findingsSection(view, reveal) {
     const target = attempts.length ? countText(attempts.length, "attempt") : hosts.length && countText(hosts.length, "host");
     return el("article", { class: `card finding ${finding.cause}` },
       el("div", {}, el("h3", {}, titleText(finding.cause)),
-        finding.seconds > 0 && el("p", { class: "gain" }, el("b", {}, durationText(1000 * finding.seconds)), " to gain",
+        finding.seconds > 0 && el("p", { class: "lost" }, el("b", {}, durationText(1000 * finding.seconds)), " lost",
           meter("shuffle", (1000 * finding.seconds) / Math.max(1, elapsedOf(view))))),
       el("div", {}, el("p", { class: "summary" }, finding.summary),
         (finding.evidence ?? []).map((sentence) => el("p", { class: "muted evidence" }, sentence)),
-        finding.advice && el("p", {}, finding.advice), fix.length && el("code", {}, fix.join(" "))),
+        finding.advice && el("p", {}, finding.advice), [fix.join(" "), finding.try].map((command) => command && el("p", {}, el("code", {}, command)))),
       target && el("button", { id: `finding-${i}`, onclick: () => reveal(attempts, hosts) }, `Show ${target}`));
   })];
 }
@@ -97,14 +102,14 @@ function attemptLink(id, reveal) {
   return el("button", { class: "link mono", onclick: () => reveal([id]) }, shortID(id));
 }
 
-/** Groups the failed attempts whose reasons differ only in numbers. @param {Layout} layout @param {Reveal} reveal */
+/** Groups the failed attempts whose reasons differ only in ids and times. @param {Layout} layout @param {Reveal} reveal */
 export function failuresSection({ view, bars, rows }, reveal) {
   /** @type {Map<string, Bar[]>} */
   const groups = new Map();
   /** @param {Bar} bar */
   const reason = (bar) => view.failures?.[(bar.failure ?? 0) - 1]?.summary ?? "";
   for (const bar of bars.filter((each) => hasFailed(each)).sort((a, b) => a.to - b.to)) {
-    const key = reason(bar).replace(/\d{3,}|#\d+/g, "");
+    const key = reason(bar).replace(/^(map|reduce) \d+:|attempt_\w+|\d+ sec|\d{4,}|#\d+/g, "").slice(0, 200);
     if (!groups.get(key)?.push(bar)) groups.set(key, [bar]);
   }
   if (groups.size === 0) return [];
@@ -133,7 +138,7 @@ export function serversSection({ servers = [], span }) {
     ];
   };
   const titles = ["Server", ours ? "#Slots" : "#Lanes", "#Attempts", "#Failed", "At work", ...(ours ? ["#Memory", "#Host CPU", "#I/O wait"] : [])];
-  return servers.length ? titled(ours ? "Workers" : "Servers", table(titles, servers.filter((server) => server.name), cells, 8)) : [];
+  return servers.length ? titled(ours ? "Workers" : "Servers", table(titles, servers.filter(isCounted), cells, 8)) : [];
 }
 
 /** @param {View} view */
@@ -146,6 +151,7 @@ export function countersSection({ counters }) {
 export function settingsSection({ settings }) {
   if (!settings) return [];
   const list = el("div", { class: "settings" });
+  /** @returns {void} */
   const draw = () => fill(list, table(["Name", "Value"],
     settings.filter((pair) => pair.join("=").toLowerCase().includes(filter.value.toLowerCase())), (pair) => pair, 12));
   const filter = el("input", { type: "search", placeholder: "Filter", "aria-label": "Filter the settings", oninput: draw });

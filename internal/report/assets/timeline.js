@@ -26,6 +26,7 @@ const legendEntries = [
 export class Timeline {
   /** @type {Chart[]} */
   charts = [];
+  described = "";
   axis = new Axis(() => this.redraw());
   range = el("output", { id: "range", class: "muted" });
   tall = el("input", { type: "checkbox", onchange: () => this.rearrange() });

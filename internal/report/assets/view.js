@@ -48,6 +48,7 @@
  * @property {number} seconds
  * @property {string} summary
  * @property {string} advice
+ * @property {string} try
  * @property {string[] | null} evidence
  * @property {string[] | null} attempts
  * @property {string[] | null} hosts
@@ -100,6 +101,10 @@ export class Layout {
   constructor(view, lastFirst = false) {
     this.view = view;
     const servers = [...(view.servers ?? [])];
+    const names = servers.map((server) => server.name).filter(Boolean);
+    const domain = /\.[a-z].*/.exec(names[0] ?? "")?.[0] ?? "";
+    /** What all the servers' names end with, which labels can do without. */
+    this.domain = names.every((name) => name.endsWith(domain)) ? domain : "";
     if (lastFirst) {
       const ends = new Map(servers.map((s) => [s, s.lanes.reduce((end, lane) => Math.max(end, lane.bars?.at(-1)?.to ?? 0), 0)]));
       servers.sort((a, b) => (ends.get(b) ?? 0) - (ends.get(a) ?? 0));
