@@ -53,6 +53,7 @@ func TestNthFileOperationFails(t *testing.T) {
 
 func TestSignalAtNthFileOperation(t *testing.T) {
 	t.Parallel()
+	needLinux(t)
 	for signal, stride := range map[syscall.Signal]int{unix.SIGKILL: sized(4, 1), unix.SIGINT: sized(12, 1)} {
 		t.Run(unix.SignalName(signal), func(t *testing.T) {
 			t.Parallel()

@@ -124,6 +124,9 @@ func (j *run) await() string {
 		_ = j.Wait()
 		j.rig.t.Fatalf("no word from the scripts: %v\n%s", err, &j.stderr)
 	}
+	if !kozotest.Linux {
+		time.Sleep(time.Second) // a script is safe from a SIGKILL of kozo only once the watcher knows of it
+	}
 	return strings.TrimSpace(line)
 }
 

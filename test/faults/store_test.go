@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,8 +19,17 @@ import (
 	"kozo/internal/store/resolve"
 )
 
-// TestNthStoreCallFails runs the engine in this process, which it marks as a job's. So it must not be parallel.
+// TestNthStoreCallFails runs the engine in a copy of the test process, since a job marks its process for good.
 func TestNthStoreCallFails(t *testing.T) {
+	if os.Getenv("IN_COPY") == "" {
+		t.Parallel()
+		self := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", fmt.Sprint("-seed=", *seed))
+		self.Env = append(os.Environ(), "IN_COPY=1")
+		if out, err := self.CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, out)
+		}
+		return
+	}
 	for name, options := range map[string][]string{"retried": nil, "not retried": {"-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.reduce.maxattempts=1"}} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, 100, options...)
