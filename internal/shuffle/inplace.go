@@ -43,7 +43,7 @@ func (s *Store) Reserve(extra int) ([]byte, error) {
 }
 
 // Adopt reports whether the store has room to keep so many reserved bytes, and if so counts them.
-func (s *Store) Adopt(size int) bool { return s.memUsed.Add(int64(size)) <= int64(len(s.mem)) }
+func (s *Store) Adopt(size int) bool { return s.claim(size) }
 
 // Fetch brings the first reach bytes of the frame at an offset into the processor's cache. The caller keeps the result,
 // so that the compiler keeps the reads. Many calls in a row wait for memory once.

@@ -15,6 +15,8 @@ type Reader struct {
 	compareKeys bool
 	lastKey     []byte
 	heaviest    heaviest
+	// aheadKey is the key that Ahead's lines have got to.
+	aheadKey []byte
 
 	// Of the current line, rest is still to be read, and then copies more of the whole.
 	line, rest []byte
@@ -64,11 +66,11 @@ func (r *Reader) HeavyKeys() []HeavyKey {
 	return r.heaviest.ranked
 }
 
-// Key is the key of the record being read, or nil before the first and after the last.
+// Key is the key of the record being read, or nil if that is not known.
 func (r *Reader) Key() []byte {
 	in := r.merger.current
 	if in == nil || r.merger.winner >= exhausted || r.merger.err != nil {
-		return nil
+		return r.aheadKey
 	}
 	return in.data[in.at+in.layout.line : in.at+in.layout.keyEnd]
 }

@@ -17,11 +17,12 @@ var ErrDamaged = errors.New("a spill file is damaged")
 // Store keeps blocks in memory while it has room, and then in one scratch file. The file has no name, so its space
 // is freed however the process ends. A Store is safe for concurrent use.
 type Store struct {
-	mem      []byte
-	memUsed  atomic.Int64
-	file     func() (*os.File, error)
-	fileUsed atomic.Int64
-	opened   atomic.Pointer[os.File]
+	mem []byte
+	// claimed counts all that is kept in memory: the filled part of mem, and the runs in place.
+	claimed, filled atomic.Int64
+	file            func() (*os.File, error)
+	fileUsed        atomic.Int64
+	opened          atomic.Pointer[os.File]
 
 	reserving sync.Mutex
 	reserved  [][]byte
@@ -45,10 +46,13 @@ func NewStore(room int, dir string) (*Store, error) {
 	return s, err
 }
 
+func (s *Store) claim(size int) bool { return s.claimed.Add(int64(size)) <= int64(len(s.mem)) }
+
 // put keeps a copy of page and returns where it is.
 func (s *Store) put(page []byte) (at int64, inMemory bool, err error) {
 	size := int64(len(page))
-	if end := s.memUsed.Add(size); end <= int64(len(s.mem)) {
+	if s.claim(len(page)) {
+		end := s.filled.Add(size)
 		copy(s.mem[end-size:], page)
 		return end - size, true, nil
 	}
@@ -83,7 +87,8 @@ func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(
 
 // Clear forgets every block. Nothing else may be using the store.
 func (s *Store) Clear() error {
-	s.memUsed.Store(0)
+	s.claimed.Store(0)
+	s.filled.Store(0)
 	if s.fileUsed.Swap(0) == 0 {
 		return nil
 	}

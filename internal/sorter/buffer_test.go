@@ -3,6 +3,7 @@ package sorter
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -147,5 +148,41 @@ func TestBytesAreCountedAsHadoopSerialisesThem(t *testing.T) {
 	result, finishErr := buffer.Finish()
 	if want := int64(1 + 127 + 1 + 2 + 128 + 3 + 256 + 1 + 4 + 1); err != nil || finishErr != nil || result.Bytes != want || result.Unseparated != 1 {
 		t.Fatalf("got %+v, errors %v and %v, want %d bytes and one line without a separator", result, err, finishErr, want)
+	}
+}
+
+func TestReadingAheadGivesTheSameLinesAndCounts(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	buffer := newBuffer(t, Rules{Partitions: 1}, 8<<20, newStore(t, 128<<20))
+	zipf, padding := rand.NewZipf(r, 1.1, 1, 1<<20), strings.Repeat("v", 150)
+	for i := range 250_000 {
+		if err := buffer.Add(fmt.Append(nil, zipf.Uint64()), fmt.Append(nil, padding, i)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	result, err := buffer.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	read := func(workers int, limit int64) string {
+		merger, _, err := shuffle.Merge(t.Context(), result.Runs, nil, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reader := shuffle.NewReader(merger, ",", false)
+		lines, stop := reader.Ahead(workers)
+		defer stop()
+		if (lines == io.Reader(reader)) != (workers == 1) {
+			t.Fatalf("%d workers read through a %T", workers, lines)
+		}
+		sum := sha256.New()
+		size, err := io.Copy(sum, io.LimitReader(lines, limit))
+		return fmt.Sprint(size, sum.Sum(nil), err, reader.Records, reader.Groups, reader.HeavyKeys())
+	}
+	if serial, parallel := read(1, 1<<30), read(3, 1<<30); serial != parallel {
+		t.Errorf("one worker gives %s, and three give %s", serial, parallel)
+	}
+	if early := read(3, 1000); !strings.HasPrefix(early, "1000 ") {
+		t.Errorf("stopping early gives %s", early)
 	}
 }

@@ -108,7 +108,7 @@ func (a *Attempt) combine(ctx context.Context, runs []shuffle.Run) (Sorted, erro
 		sink.Begin(partition)
 		reader, err := a.merge(ctx, a.Job.Combiner.InputSeparator, Sorted{Runs: shuffle.AppendPartition(nil, runs, partition)})
 		if err == nil {
-			err = a.runStage(ctx, "combiner", a.Job.Combiner, mergeSource(reader), sink)
+			err = a.runStage(ctx, "combiner", a.Job.Combiner, mergeSource(reader, 1), sink)
 		}
 		if err != nil {
 			_, _, _ = sink.Finish() // only readies the writer for the next attempt

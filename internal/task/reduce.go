@@ -15,6 +15,9 @@ import (
 	"kozo/internal/shuffle"
 )
 
+// maxMergers is how many goroutines merge for one reducer at most. That many outrun any pipe.
+const maxMergers = 4
+
 // Reduce runs the attempt as a reduce of its share of the runs, which came from so many maps.
 func (a *Attempt) Reduce(ctx context.Context, in Sorted, maps int) Report {
 	a.report.Counters[counter.ShuffledMaps] = int64(maps)
@@ -35,7 +38,7 @@ func (a *Attempt) reduce(ctx context.Context, in Sorted) error {
 	}
 	a.report.SortDone = time.Now()
 	a.done.Store(new(reader.Progress))
-	from := mergeSource(reader)
+	from := mergeSource(reader, min(a.Cores/a.Job.Reduces, maxMergers))
 	from.ignored = len(in.Runs) == 0
 	counters := a.report.Counters
 	written, err := a.writePart(ctx, func(part record.Sink) error { return a.runStage(ctx, "reducer", &a.Job.Reducer, from, part) })
@@ -62,11 +65,13 @@ func (a *Attempt) merge(ctx context.Context, separator string, in Sorted) (*shuf
 	return shuffle.NewReader(merger, separator, in.Disordered), err
 }
 
-func mergeSource(reader *shuffle.Reader) source {
+func mergeSource(reader *shuffle.Reader, workers int) source {
 	return source{
 		each: reader.Each,
 		feed: func(stdin *script.Stdin) error {
-			_, err := io.Copy(stdin, reader)
+			lines, stop := reader.Ahead(workers)
+			defer stop()
+			_, err := io.Copy(stdin, lines)
 			return err
 		},
 		records: func() int64 { return reader.Records },

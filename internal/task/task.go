@@ -26,6 +26,8 @@ type Setup struct {
 	// MaxRecord is the longest line that an attempt will hold.
 	MaxRecord int
 	PipeSize  int
+	// Cores is how many attempts the machine is meant to run at once.
+	Cores int
 	// LogDir names the folder for an attempt's stderr and the files that it leaves.
 	LogDir func(id.Attempt) string
 	// Notify may be called from any goroutine.

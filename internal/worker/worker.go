@@ -72,7 +72,8 @@ func New(ctx context.Context, c Config) (_ *Worker, err error) {
 	}()
 	w.setup = task.Setup{
 		Job: c.Job, Resolver: c.Resolver, Staging: c.Staging, Env: task.Environment(os.Environ(), c.Job.Environment()),
-		Scratch: w.scratch.Dir, MaxRecord: w.budget.maxRecord, PipeSize: w.budget.pipeSize, LogDir: c.LogDir, Notify: c.Uplink.Notify,
+		Scratch: w.scratch.Dir, MaxRecord: w.budget.maxRecord, PipeSize: w.budget.pipeSize, Cores: w.budget.slots,
+		LogDir: c.LogDir, Notify: c.Uplink.Notify,
 	}
 	if w.setup.Files, err = workdir.Ship(ctx, c.Resolver, w.scratch, shippedFiles(c.Job, c.Uplink)); err != nil {
 		return nil, err
