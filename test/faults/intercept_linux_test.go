@@ -1,13 +1,18 @@
 package faults
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"testing"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -52,21 +57,21 @@ type (
 // returned the error for it, or 0. Unlike strace, this counts across threads. Call stop after wait.
 func (j *run) intercept(decide func(thread int, operation string) syscall.Errno) (stop func()) {
 	t := j.rig.t
-	binary, err := filepath.EvalSymlinks(filepath.Join(kozotest.BinDir(t), "kozo"))
+	kozo, err := filepath.EvalSymlinks(filepath.Join(kozotest.BinDir(t), "kozo"))
 	j.rig.must(err)
-	listeners, started := make(chan int), make(chan error)
-	go func() {
-		runtime.LockOSThread() // for good: the filter is this thread's and its children's
-		listener, err := filterThread()
-		if listeners <- listener; err == nil {
-			err = j.Start()
-		}
-		started <- err
-	}()
-	listener := <-listeners
-	if listener < 0 && os.Getenv("CI") == "" {
-		t.Skipf("needs seccomp's user notification: %v", <-started)
+	self, err := os.Executable()
+	j.rig.must(err)
+	sockets, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	j.rig.must(err)
+	defer unix.Close(sockets[0])
+	j.Path, j.Env, j.ExtraFiles[0] = self, append(j.Env, filteredVariable+"="+kozo), os.NewFile(uintptr(sockets[1]), "socket")
+	j.started(errors.Join(j.Start(), j.ExtraFiles[0].Close()))
+	listener, err := receiveDescriptor(sockets[0])
+	if err != nil && os.Getenv("CI") == "" {
+		j.wait()
+		t.Skipf("needs seccomp's user notification: %s", &j.stderr)
 	}
+	j.rig.must(err)
 
 	var over atomic.Bool
 	stopped := make(chan struct{})
@@ -80,7 +85,7 @@ func (j *run) intercept(decide func(thread int, operation string) syscall.Errno)
 				continue
 			}
 			answer := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-			if operation := n.describe(binary); operation != "" {
+			if operation := n.describe(kozo); operation != "" {
 				if errno := decide(int(n.thread), operation); errno != 0 {
 					answer.errno, answer.flags = -int32(errno), 0
 				}
@@ -88,16 +93,47 @@ func (j *run) intercept(decide func(thread int, operation string) syscall.Errno)
 			_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)) // the caller may have been killed
 		}
 	}()
-	j.started(<-started)
 	return func() {
 		over.Store(true)
 		<-stopped
 	}
 }
 
-// describe names the operation, or returns "" if it is not one of the binary's on a file.
-func (n *notification) describe(binary string) string {
-	if program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", n.thread)); program != binary {
+// filteredVariable names the program that a copy of the test process is to become, under the filter. The test process
+// cannot filter a thread of its own: the collector would stop the world, and with it the answer that the thread awaits.
+const filteredVariable = "FILTERED_PROGRAM"
+
+func TestMain(m *testing.M) {
+	program := os.Getenv(filteredVariable)
+	if program == "" {
+		kozotest.Main(m)
+		return
+	}
+	const socket = 3
+	runtime.LockOSThread()
+	syscall.CloseOnExec(socket)
+	listener, err := filterThread()
+	if err == nil {
+		err = unix.Sendmsg(socket, []byte{0}, unix.UnixRights(listener), nil, 0)
+	}
+	if err == nil {
+		err = unix.Exec(program, os.Args, os.Environ())
+	}
+	log.Fatal(err)
+}
+
+func receiveDescriptor(socket int) (int, error) {
+	control := make([]byte, unix.CmsgSpace(4))
+	n, _, _, _, err := unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
+	if n != 1 {
+		return -1, errors.Join(io.ErrUnexpectedEOF, err)
+	}
+	return int(binary.NativeEndian.Uint32(control[unix.CmsgLen(0):])), nil
+}
+
+// describe names the operation, or returns "" if it is not one of kozo's on a file.
+func (n *notification) describe(kozo string) string {
+	if program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", n.thread)); program != kozo {
 		return ""
 	}
 	call := fileCalls[n.call]

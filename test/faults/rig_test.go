@@ -25,8 +25,6 @@ var (
 	long = flag.Bool("long", false, "strike at every point, and run the floods at full size")
 )
 
-func TestMain(m *testing.M) { kozotest.Main(m) }
-
 // patience turns a hang into a failure. The scripts that tests leave behind sleep for longer.
 const patience = 2 * time.Minute
 

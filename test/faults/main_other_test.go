@@ -1,0 +1,11 @@
+//go:build !linux
+
+package faults
+
+import (
+	"testing"
+
+	"kozo/test/kozotest"
+)
+
+func TestMain(m *testing.M) { kozotest.Main(m) }
