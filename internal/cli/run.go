@@ -7,12 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kozo/internal/doctor"
 	"kozo/internal/engine"
 	"kozo/internal/event"
 	"kozo/internal/history"
 	"kozo/internal/id"
 	"kozo/internal/job"
 	"kozo/internal/progress"
+	"kozo/internal/show"
 	"kozo/internal/store/resolve"
 )
 
@@ -49,7 +51,8 @@ func run(request *job.Request) error {
 	defer resolver.Close()
 	var tracker trackingLine
 	defer tracker.Close()
-	printer := event.Printers{&tracker, progress.New(os.Stderr, request.Verbose), &runResult{request: request}}
+	var afterword doctor.Afterword
+	printer := event.Printers{&tracker, &afterword, progress.New(os.Stderr, request.Verbose), &runResult{request: request}}
 	end, err := engine.Run{Request: request, Resolver: resolver, Printer: printer}.Do()
 	switch {
 	case err != nil:
@@ -58,6 +61,9 @@ func run(request *job.Request) error {
 		return exit(statusInterrupted)
 	case end.State == event.Failed:
 		return exit(statusFailure)
+	}
+	for _, finding := range afterword.Findings() {
+		fmt.Fprintln(os.Stderr, "finding:", show.Printable(finding))
 	}
 	return nil
 }

@@ -36,6 +36,15 @@ type Diagnosis struct {
 	Elapsed time.Duration `json:"-"`
 }
 
+// Lost is the time that all the findings cost together.
+func (d *Diagnosis) Lost() time.Duration {
+	seconds := 0.0
+	for _, f := range d.Findings {
+		seconds += f.Seconds
+	}
+	return min(time.Duration(seconds*float64(time.Second)), d.Elapsed)
+}
+
 // Check is the answer to one of five questions that are asked of every job.
 type Check struct {
 	Name    string  `json:"name"`
@@ -56,7 +65,7 @@ const (
 // Finding is one cause of lost time. Its texts may hold users' own, with control characters.
 type Finding struct {
 	Cause Cause `json:"cause"`
-	// Seconds is how much sooner the job would end with this cause alone removed.
+	// Seconds is how much sooner the job would end with this cause removed.
 	Seconds float64 `json:"seconds"`
 	// Summary is one sentence, and Evidence a few more.
 	Summary  string   `json:"summary"`
@@ -69,6 +78,8 @@ type Finding struct {
 	Fix []string `json:"fix"`
 	// Advice says what to do, in words.
 	Advice string `json:"advice"`
+	// Try is a command that tests the advice or repeats the trouble, if there is one.
+	Try string `json:"try"`
 }
 
 // Cause names a kind of finding.

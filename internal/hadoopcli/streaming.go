@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 
+	"kozo/internal/doctor"
 	"kozo/internal/engine"
 	"kozo/internal/event"
 	"kozo/internal/job"
@@ -43,8 +44,9 @@ func streaming(args []string) int {
 	resolver.Notify = func(message string) { logLine("INFO", "kozo.Store", message) }
 	log := &jobLog{output: request.Job.Output}
 	defer log.tracker.Close()
+	var afterword doctor.Afterword
 	end, err := engine.Run{
-		Request: request, Resolver: resolver, Printer: log,
+		Request: request, Resolver: resolver, Printer: event.Printers{log, &afterword},
 		HistoryInOutput: regexp.MustCompile(`-(0\.20|1\.\d)`).MatchString(calledJar),
 	}.Do()
 	if err != nil {
@@ -54,6 +56,7 @@ func streaming(args []string) int {
 		logLine("ERROR", "streaming.StreamJob", "Job not successful!")
 		return commandFailed(statusNotSuccessful)
 	}
+	logFindings(afterword.Findings())
 	return 0
 }
 

@@ -42,25 +42,43 @@ func Native() (Finder, error) {
 // Close closes the stores that were opened.
 func (f Finder) Close() error { return f.Resolver.Close() }
 
-// Jobs is Find with a Native finder. A job in the data directory is found whatever is wrong with Hadoop's settings.
+// Each is Finder.Each for several names, with a Native finder. A name that fails does not stop the others. A job in
+// the data directory is found whatever is wrong with Hadoop's settings.
+func Each(ctx context.Context, names []string, visit func(*history.Job)) error {
+	var finder Finder
+	var errs []error
+	for _, name := range names {
+		if entry, err := home.Find(name); err == nil {
+			visit(history.Load(entry))
+			continue
+		}
+		if finder.Resolver == nil {
+			var err error
+			if finder, err = Native(); err != nil {
+				return err
+			}
+			defer finder.Close()
+		}
+		errs = append(errs, finder.Each(ctx, name, visit))
+	}
+	return errors.Join(errs...)
+}
+
+// Jobs is Find with a Native finder.
 func Jobs(ctx context.Context, name string) ([]*history.Job, error) {
-	if entry, err := home.Find(name); err == nil {
-		return []*history.Job{history.Load(entry)}, nil
-	}
-	finder, err := Native()
-	if err != nil {
-		return nil, err
-	}
-	defer finder.Close()
-	return finder.Find(ctx, name)
+	return collect(func(visit func(*history.Job)) error { return Each(ctx, []string{name}, visit) })
 }
 
 // Find returns the jobs that name means, in order of submission. A file in a folder that cannot be read does not
 // stop the others, so Find may return both jobs and an error.
 func (f Finder) Find(ctx context.Context, name string) ([]*history.Job, error) {
+	return collect(func(visit func(*history.Job)) error { return f.Each(ctx, name, visit) })
+}
+
+func collect(each func(visit func(*history.Job)) error) ([]*history.Job, error) {
 	var mu sync.Mutex
 	var jobs []*history.Job
-	err := f.Each(ctx, name, func(job *history.Job) {
+	err := each(func(job *history.Job) {
 		mu.Lock()
 		defer mu.Unlock()
 		jobs = append(jobs, job)

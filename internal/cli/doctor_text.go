@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"kozo/internal/doctor"
+	"kozo/internal/history"
+	"kozo/internal/printable"
+	"kozo/internal/show"
+)
+
+func (r doctorReport) print(w io.Writer) {
+	if len(r.Jobs) > 1 {
+		printRanking(w, r.Jobs)
+		return
+	}
+	printDiagnosis(w, r.Jobs[0])
+	if r.Against != nil {
+		printComparison(w, r.Against)
+	}
+}
+
+func stateOf(d *doctor.Diagnosis) history.State {
+	if d.Status == nil {
+		return history.Unfinished
+	}
+	return *d.Status
+}
+
+// brief puts users' text on one line of limited length.
+func brief(text string, limit int) string {
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > limit {
+		runes = append(runes[:limit-3], '.', '.', '.')
+	}
+	return printable.Line(string(runes))
+}
+
+func printDiagnosis(w io.Writer, d *doctor.Diagnosis) {
+	fmt.Fprintf(w, "%s  %s  %s", printable.Line(string(d.ID)), stateOf(d), show.Duration(d.Elapsed))
+	if d.Maps != nil {
+		fmt.Fprintf(w, "  %s, %s", show.Count(int64(*d.Maps), "map"), show.Count(int64(*d.Reduces), "reduce"))
+	}
+	fmt.Fprintf(w, "  %s\n", brief(d.Name, 60))
+	if len(d.Findings) == 0 && stateOf(d) == history.Succeeded {
+		fmt.Fprintln(w, "\nNo findings: nothing cost this job enough time to be worth changing.")
+	}
+	for i, f := range d.Findings {
+		fmt.Fprintf(w, "\n%d. %s\n", i+1, f.Text(d.Elapsed))
+	}
+	fmt.Fprintln(w)
+	table := newTable(w)
+	for _, check := range d.Checks {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", check.Name, check.Verdict, printable.Line(check.Summary))
+	}
+	_ = table.Flush() // w keeps the error.
+	for i, note := range d.Notes {
+		if i == 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintln(w, "note:", printable.Line(note))
+	}
+}
+
+func causesOf(d *doctor.Diagnosis) string {
+	causes := make([]string, len(d.Findings))
+	for i, f := range d.Findings {
+		causes[i] = string(f.Cause)
+	}
+	return strings.Join(causes, ", ")
+}
+
+func printRanking(w io.Writer, jobs []*doctor.Diagnosis) {
+	table, troubled := newTable(w), 0
+	fmt.Fprintln(table, "JOB\tSTATE\tTIME\tLOST\tFINDINGS\tNAME")
+	for _, d := range jobs {
+		lost := "-"
+		if len(d.Findings) > 0 {
+			lost, troubled = show.Duration(d.Lost()), troubled+1
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", printable.Line(string(d.ID)), stateOf(d), show.Duration(d.Elapsed), lost, cmp.Or(causesOf(d), "-"), brief(d.Name, 40))
+	}
+	_ = table.Flush() // w keeps the error.
+	fmt.Fprintf(w, "\n%s, %s with findings.", show.Count(int64(len(jobs)), "job"), show.Number(int64(troubled)))
+	if troubled > 0 {
+		fmt.Fprintf(w, " For the first: %s", printable.Line(show.Command("kozo", "doctor", jobs[0].History)))
+	}
+	fmt.Fprintln(w)
+}
+
+func printComparison(w io.Writer, c *doctorAgainst) {
+	fmt.Fprintf(w, "\nAgainst %s (%s; findings: %s)\n\n", printable.Line(string(c.Before)), stateOf(c.Diagnosis), cmp.Or(causesOf(c.Diagnosis), "none"))
+	table := newTable(w)
+	fmt.Fprintln(table, "MEASURE\tBEFORE\tNOW\tCHANGE")
+	for _, m := range c.Measures {
+		change := "same"
+		if m.After > m.Before {
+			change = "+" + quantity(m.After-m.Before, m.Unit)
+		} else if m.After < m.Before {
+			change = "-" + quantity(m.Before-m.After, m.Unit)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", m.Name, quantity(m.Before, m.Unit), quantity(m.After, m.Unit), change)
+	}
+	value := func(v *string) string {
+		if v == nil {
+			return "(unset)"
+		}
+		return printable.Line(*v)
+	}
+	_ = table.Flush() // w keeps the error.
+	switch {
+	case c.Settings == nil:
+		fmt.Fprintln(w, "\nThe settings cannot be compared: a history has no _conf.xml beside it.")
+	case len(c.Settings) == 0:
+		fmt.Fprintln(w, "\nThe settings are the same.")
+	default:
+		fmt.Fprintln(w, "\nSettings that changed:")
+	}
+	for _, s := range c.Settings {
+		fmt.Fprintf(w, "  %s: %s -> %s\n", printable.Line(s.Name), value(s.Before), value(s.After))
+	}
+	if len(c.HostsGone) > 0 {
+		fmt.Fprintln(w, "Hosts used only before:", brief(strings.Join(c.HostsGone, ", "), 200))
+	}
+	if len(c.HostsNew) > 0 {
+		fmt.Fprintln(w, "Hosts used only now:", brief(strings.Join(c.HostsNew, ", "), 200))
+	}
+}
+
+func quantity(value float64, unit string) string {
+	switch unit {
+	case "seconds":
+		return show.Duration(time.Duration(math.Round(value*1000)) * time.Millisecond)
+	case "bytes":
+		return show.Bytes(int64(value))
+	}
+	return show.Number(int64(value))
+}

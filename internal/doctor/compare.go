@@ -1,0 +1,146 @@
+package doctor
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"kozo/internal/conf"
+	"kozo/internal/counter"
+	"kozo/internal/history"
+	"kozo/internal/id"
+)
+
+// Comparison is what changed from one run to another.
+type Comparison struct {
+	Before id.Job `json:"before"`
+	After  id.Job `json:"after"`
+	// Settings is nil unless both histories came with theirs.
+	Settings []SettingChange `json:"settings"`
+	// Measures has those that both histories give.
+	Measures []Measure `json:"measures"`
+	// HostsGone ran tasks only before, and HostsNew only after.
+	HostsGone []string `json:"hosts_gone"`
+	HostsNew  []string `json:"hosts_new"`
+}
+
+// SettingChange is a property with two values, of which nil is unset. Secrets are masked.
+type SettingChange struct {
+	Name   string  `json:"name"`
+	Before *string `json:"before"`
+	After  *string `json:"after"`
+}
+
+// Measure is a quantity in both runs. Its Unit is "seconds", "bytes" or "count".
+type Measure struct {
+	Name   string  `json:"name"`
+	Unit   string  `json:"unit"`
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
+}
+
+// Compare lists the differences between two runs.
+func Compare(before, after *history.Job) *Comparison {
+	c := &Comparison{
+		Before: before.ID, After: after.ID, Measures: []Measure{},
+		HostsGone: without(before.Hosts(), after.Hosts()), HostsNew: without(after.Hosts(), before.Hosts()),
+	}
+	if before.Settings != nil && after.Settings != nil {
+		c.Settings = changedSettings(lastingSettings(before), lastingSettings(after))
+	}
+	later := measuresOf(after)
+	for i, m := range measuresOf(before) {
+		if m.After = later[i].Before; m.Before >= 0 && m.After >= 0 && m.Before+m.After > 0 {
+			c.Measures = append(c.Measures, m)
+		}
+	}
+	return c
+}
+
+func without(names, sorted []string) []string {
+	return append([]string{}, filter(names, func(name string) bool { _, found := slices.BinarySearch(sorted, name); return !found })...)
+}
+
+// lastingSettings gives a job's settings under their current names, without those that differ in every run.
+func lastingSettings(job *history.Job) map[string]string {
+	settings, serial := map[string]string{}, strings.TrimPrefix(string(job.ID), "job_")
+	for name, value := range job.Settings {
+		current := conf.Current(name)
+		_, superseded := job.Settings[current]
+		fleeting := strings.Contains(value, serial) || strings.HasSuffix(current, ".timestamps") || strings.HasPrefix(value, "streamjob")
+		if !fleeting && (current == name || !superseded) {
+			settings[current] = value
+		}
+	}
+	return settings
+}
+
+func changedSettings(before, after map[string]string) []SettingChange {
+	shown := func(settings map[string]string, name string) *string {
+		switch value, ok := settings[name]; {
+		case !ok:
+			return nil
+		case conf.IsSecret(name):
+			return new(conf.Mask)
+		case strings.HasSuffix(name, ".streamprocessor"):
+			return new(conf.MaskText(command(value)))
+		default:
+			return new(conf.MaskText(value))
+		}
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(names)
+	changes := []SettingChange{}
+	for _, name := range slices.Compact(names) {
+		old, had := before[name]
+		if now, has := after[name]; had != has || old != now {
+			changes = append(changes, SettingChange{name, shown(before, name), shown(after, name)})
+		}
+	}
+	return changes
+}
+
+// measuresOf gives the same list for every job, with its values in Before.
+func measuresOf(job *history.Job) []Measure {
+	e := newExam(job)
+	var first history.Millis
+	failed := 0.0
+	for attempt := range job.Attempts(history.Map, history.Reduce) {
+		if attempt.Start > 0 {
+			first = min(cmp.Or(first, attempt.Start), attempt.Start)
+		}
+		if wasLost(attempt) {
+			failed++
+		}
+	}
+	mapsEnd := cmp.Or(MapsEnd(job), first)
+	longest := func(s *stage) float64 {
+		if len(s.tasks) == 0 {
+			return 0
+		}
+		return lengthOf(greatest(s.tasks, lengthOf))
+	}
+	ofMaps := func(key counter.Key) float64 {
+		return sum(e.maps.tasks, func(t *task) float64 { return e.maps.count(t, key) })
+	}
+	return []Measure{
+		{"whole job", "seconds", e.elapsed, 0},
+		{"until the first task", "seconds", job.Submit.Until(first).Seconds(), 0},
+		{"map phase", "seconds", first.Until(mapsEnd).Seconds(), 0},
+		{"after the maps", "seconds", mapsEnd.Until(lastRecord(job)).Seconds(), 0},
+		{"typical map", "seconds", lengthOf(&e.maps.typical), 0},
+		{"longest map", "seconds", longest(&e.maps), 0},
+		{"typical reduce", "seconds", lengthOf(&e.reduces.typical), 0},
+		{"longest reduce", "seconds", longest(&e.reduces), 0},
+		{"maps", "count", float64(job.Maps), 0},
+		{"reduces", "count", float64(job.Reduces), 0},
+		{"failed attempts", "count", failed, 0},
+		{"input", "bytes", sum(e.maps.tasks, bytesOf), 0},
+		{"input records", "count", sum(e.maps.tasks, recordsOf), 0},
+		{"map output records", "count", sum(e.maps.tasks, outputOf), 0},
+		{"map spilled records", "count", ofMaps(counter.SpilledRecords), 0},
+		{"shuffled", "bytes", sum(e.reduces.tasks, bytesOf), 0},
+		{"reduce output records", "count", sum(e.reduces.tasks, outputOf), 0},
+	}
+}

@@ -1,0 +1,125 @@
+package doctor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"kozo/internal/conf"
+	"kozo/internal/history"
+)
+
+func (e *exam) notes() []string {
+	notes := append(e.misspelt(), e.stillRunning())
+	if e.job.Run != nil && e.job.State == history.Succeeded {
+		notes = append(notes, e.bottleneck(&e.maps, "mapper"), e.bottleneck(&e.reduces, "reducer"), e.keyNote(), e.combinerNote(), e.reducerNote())
+		notes = append(notes, e.loadNotes()...)
+	}
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+}
+
+// suggestions remembers conf.Suggest, since the jobs in a folder have the same thousand settings.
+var suggestions sync.Map
+
+func (e *exam) misspelt() []string {
+	var notes []string
+	for name := range e.settings {
+		meant, ok := suggestions.Load(name)
+		if !ok {
+			meant, _ = conf.Suggest(name)
+			suggestions.Store(name, meant)
+		}
+		if meant != "" {
+			notes = append(notes, fmt.Sprintf("%s is no setting of Hadoop's, and did nothing. Was %s meant?", name, meant))
+		}
+	}
+	slices.Sort(notes)
+	return notes
+}
+
+// stillRunning names the attempt of an unfinished job that has outlasted its stage's typical task the most.
+func (e *exam) stillRunning() string {
+	if e.job.State.Ended() {
+		return ""
+	}
+	now, mapsEnd := lastRecord(e.job), MapsEnd(e.job)
+	note, worst := "The history has no end, so no time is put on any cause.", 2.0
+	for _, s := range []*stage{&e.maps, &e.reduces} {
+		for attempt := range e.job.Attempts(s.kind) {
+			since := attempt.Start
+			if s.kind == history.Reduce {
+				since = max(since, mapsEnd)
+			}
+			seconds, typical := since.Until(now).Seconds(), lengthOf(&s.typical)
+			if !attempt.State.Ended() && attempt.Start > 0 && typical > 0 && seconds > max(worst*typical, e.jitter) {
+				worst = seconds / typical
+				note = fmt.Sprintf("The history has no end. By its last record %s had run for %s, where a typical %s took %s.", attempt.ID, took(seconds), s.kind, took(typical))
+			}
+		}
+	}
+	return note
+}
+
+// pipeSize is the most input that a script can leave unread without holding kozo up.
+const pipeSize = 1 << 20
+
+// bottleneck says whether a stage's script or kozo set its pace.
+func (e *exam) bottleneck(s *stage, script string) string {
+	work, cpu := sum(s.tasks, workOf), sum(s.tasks, cpuOf)
+	if work < shortest.Seconds() || cpu <= 0 {
+		return ""
+	}
+	stalled := sum(s.tasks, func(t *task) float64 {
+		if t.Facts == nil {
+			return 0
+		}
+		return t.Facts.InputStall.Seconds()
+	})
+	used := fmt.Sprintf("it used %s of CPU in the %ss' %s", took(cpu), s.kind, took(work))
+	switch {
+	case cpu >= 0.7*work:
+		return fmt.Sprintf("The %s set the pace, by computing: %s.", script, used)
+	case stalled >= work/2 || s.typical.bytes < pipeSize && s.typical.work > 0.1:
+		return fmt.Sprintf("The %s set the pace, but often waited, for a core or for something else: %s.", script, used)
+	}
+	return fmt.Sprintf("kozo and the storage set the pace, not the %s: %s, and kept kozo waiting for %s.", script, used, took(stalled))
+}
+
+func (e *exam) keyNote() string {
+	keys, records := heavyKeys(e.reduces.tasks...), sum(e.reduces.tasks, recordsOf)
+	if len(keys) == 0 || keys[0].Records < 2 || e.finding(HotKey, NoCombiner) != nil {
+		return ""
+	}
+	return describeKeys(keys, records)
+}
+
+func (e *exam) combinerNote() string {
+	records, left := sum(e.reduces.tasks, recordsOf), e.combined()
+	if left <= 0 || left > records/2 || !e.combinable() || e.finding(NoCombiner) != nil {
+		return ""
+	}
+	return fmt.Sprintf("A combiner could shrink the shuffle by %s, from %s to %s.", percent(records-left, records), many(records, "record"), many(left, "record"))
+}
+
+func (e *exam) reducerNote() string {
+	slots := int(min(float64(e.workerSlots()), sum(e.reduces.tasks, groupsOf)))
+	if len(e.reduces.tasks) >= slots || e.reduces.recut || e.acrossKeys() || lengthOf(&e.reduces.typical) < shortest.Seconds() {
+		return ""
+	}
+	return fmt.Sprintf("%s would fill the slots; the job had %d.", many(slots, "reducer"), len(e.reduces.tasks))
+}
+
+func (e *exam) loadNotes() []string {
+	var notes []string
+	for _, worker := range slices.Sorted(maps.Keys(e.job.Run.Loads)) {
+		load := e.job.Run.Loads[worker]
+		if load.IOWait >= 0.2 {
+			notes = append(notes, fmt.Sprintf("The cores of worker %s waited for disks %s of the time.", worker, percent(load.IOWait, 1)))
+		}
+		if load.SwappedBytes >= 1<<20 {
+			notes = append(notes, fmt.Sprintf("The machine of worker %s swapped %s. Lower --memory or --slots.", worker, size(float64(load.SwappedBytes))))
+		}
+	}
+	return notes
+}
