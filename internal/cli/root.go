@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kozo/internal/hadoopcli"
+	"kozo/internal/printable"
 	"kozo/internal/problem"
 )
 
@@ -85,9 +86,9 @@ func reportError(w io.Writer, err error) int {
 		fmt.Fprintln(w, "kozo: interrupted")
 		return statusInterrupted
 	}
-	fmt.Fprintln(w, "kozo:", err)
+	fmt.Fprintln(w, "kozo:", printable.Text(err.Error()))
 	if fix := problem.FixOf(err); fix != "" {
-		fmt.Fprintln(w, "  fix:", fix)
+		fmt.Fprintln(w, "  fix:", printable.Text(fix))
 	}
 	if problem.KindOf(err) == problem.Usage {
 		return statusUsage

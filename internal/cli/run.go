@@ -13,8 +13,8 @@ import (
 	"kozo/internal/history"
 	"kozo/internal/id"
 	"kozo/internal/job"
+	"kozo/internal/printable"
 	"kozo/internal/progress"
-	"kozo/internal/show"
 	"kozo/internal/store/resolve"
 )
 
@@ -63,7 +63,7 @@ func run(request *job.Request) error {
 		return exit(statusFailure)
 	}
 	for _, finding := range afterword.Findings() {
-		fmt.Fprintln(os.Stderr, "finding:", show.Printable(finding))
+		fmt.Fprintln(os.Stderr, "finding:", printable.Text(finding))
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"kozo/internal/hadoopcli"
 	"kozo/internal/shim"
-	"kozo/internal/store/resolve"
+	"kozo/internal/show"
 )
 
 func shimCommand() *cobra.Command {
@@ -32,7 +32,7 @@ so that scripts, mrjob and luigi run unchanged. It replaces nothing but an earli
 			if err := shim.Write(dir, program, layout); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "export HADOOP_HOME=%s\nexport PATH=\"$HADOOP_HOME/bin:$PATH\"\n", resolve.Quote(dir))
+			fmt.Fprintf(cmd.OutOrStdout(), "export HADOOP_HOME=%s\nexport PATH=\"$HADOOP_HOME/bin:$PATH\"\n", show.Command(dir))
 			return nil
 		},
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"kozo/internal/show"
 )
 
 // Facts describe one run of a script. Leave out what is not known.
@@ -136,19 +138,7 @@ func (f Facts) command() string {
 }
 
 // withCommand spells the option that would run command instead.
-func (f Facts) withCommand(command string) string { return "-" + f.Role + " " + shellWord(command) }
-
-// shellWord quotes text so that it can be pasted into a shell.
-func shellWord(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,=@%"
-	switch {
-	case text != "" && strings.Trim(text, plain) == "":
-		return text
-	case strings.Contains(text, "'") && !strings.ContainsAny(text, "\"$`\\!"):
-		return `"` + text + `"`
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
+func (f Facts) withCommand(command string) string { return "-" + f.Role + " " + show.Command(command) }
 
 // shown makes a script's text short and safe for a terminal.
 func shown(text string) string {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"kozo/internal/show"
 	"kozo/internal/workdir"
 )
 
@@ -49,7 +50,7 @@ func (f Facts) original(path string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	return shellWord(name)
+	return show.Command(name)
 }
 
 // missingFile explains a file that is known to be missing.
@@ -90,16 +91,16 @@ func (f Facts) unshipped(name string) finding {
 	switch {
 	case top == "..":
 		return because("%s is outside your folder, and tasks run in folders of their own", shown(name)).
-			so("add -file %s and call it %s", shellWord(name), shown(base))
+			so("add -file %s and call it %s", show.Command(name), shown(base))
 	case f.Isolated:
 		d.cause += ", because of --isolate"
 	case info.Size() > workdir.MaxDiscoveredBytes:
 		d.cause += ", because at " + size(info.Size()) + " it is too large to be shipped unasked"
 	}
 	if nested || info.IsDir() {
-		return d.so("ship the whole folder with -files %s, which goes before the other options and takes a list", shellWord(top))
+		return d.so("ship the whole folder with -files %s, which goes before the other options and takes a list", show.Command(top))
 	}
-	return d.so("add -file %s", shellWord(name))
+	return d.so("add -file %s", show.Command(name))
 }
 
 // cutAtSpace finds neighbouring words of the command that together are one file's name.

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"kozo/internal/show"
 )
 
 const findTheLine = "make the script cope with such a line; kozo replay --find names the one that causes this"
@@ -117,7 +119,7 @@ func perlError(f Facts) finding {
 			return because("Perl does not look for %s in the working folder", shown(m[1])).so("add -cmdenv PERL5LIB=.")
 		}
 		module := strings.ReplaceAll(strings.TrimSuffix(m[1], ".pm"), "/", "::")
-		return f.missingModule("Perl", module, "install it: cpan "+shellWord(module), m[1])
+		return f.missingModule("Perl", module, "install it: cpan "+show.Command(module), m[1])
 	}
 	if m := match(f.Stderr, `Can't open perl script "(.+)": No such file`); m != nil {
 		return f.absentFile(m[1])

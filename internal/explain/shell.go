@@ -3,6 +3,8 @@ package explain
 import (
 	"slices"
 	"strings"
+
+	"kozo/internal/show"
 )
 
 // operator returns the first word of the command that only a shell would understand, unless it was quoted.
@@ -39,7 +41,7 @@ func shellFirstWord(f Facts) finding {
 	switch {
 	case match(word, `^\w+=`) != nil:
 		return because("no shell reads the command, so %s was taken for the program", shown(word)).
-			so("set the variable with -cmdenv %s", shellWord(word))
+			so("set the variable with -cmdenv %s", show.Command(word))
 	case len(f.Args) == 1 && strings.Contains(word, " ") && !exists(from(f.CallerDir, word)):
 		return because("the whole command is in quotes, so %q was taken for the name of one program", word).
 			so("use %s", f.withCommand(word))

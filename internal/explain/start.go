@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 
+	"kozo/internal/show"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -57,7 +59,7 @@ func cannotStart(f Facts) finding {
 			return because("the scratch folder's file system does not allow programs to run").so("choose another with --scratch")
 		}
 		return because("%s is not executable; only a shipped file gets the execute bit", f.Program).
-			so("chmod +x %s, or ship it with -file and call it as %s", shellWord(f.Program), filepath.Base(f.Program))
+			so("chmod +x %s, or ship it with -file and call it as %s", show.Command(f.Program), filepath.Base(f.Program))
 	}
 	interpreter, _ := shebang(f.Program)
 	if interpreter == "" || !isAbsent(f.inWorkDir(interpreter)) {
@@ -143,7 +145,7 @@ func (f Facts) onPath(name string) string {
 func missingProgram(f Facts) finding {
 	name := f.Args[0]
 	if pathErr, ok := errors.AsType[*fs.PathError](f.StartErr); ok && errors.Is(pathErr, fs.ErrPermission) {
-		return because("%s is not executable", pathErr.Path).so("chmod +x %s", shellWord(pathErr.Path))
+		return because("%s is not executable", pathErr.Path).so("chmod +x %s", show.Command(pathErr.Path))
 	}
 	if d := first(f, cutAtSpace, shellFirstWord); d.found() {
 		return d

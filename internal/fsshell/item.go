@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"kozo/internal/problem"
+	"kozo/internal/show"
 	"kozo/internal/store"
 	"kozo/internal/store/resolve"
 )
@@ -235,6 +236,6 @@ func (sh *shell) guard(it item) error {
 		return nil
 	}
 	refusal := problem.New(problem.Failure, "kozo fs removes or moves a local path only when it is written as file://").
-		WithFix("Write %s for the local path, or an hdfs:// or s3:// path for another store", resolve.Quote("file://"+it.Path))
+		WithFix("Write %s for the local path, or an hdfs:// or s3:// path for another store", show.Command("file://"+it.Path))
 	return it.wrap(refusal)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"kozo/internal/printable"
 	"kozo/internal/problem"
 )
 
@@ -120,13 +121,13 @@ func printVerbs(w io.Writer, name string) {
 
 // printError prints a command's error with its fix.
 func printError(command string, err error) {
-	fmt.Fprintf(os.Stderr, "%s: %v\n", command, err)
+	fmt.Fprintf(os.Stderr, "%s: %s\n", command, printable.Text(err.Error()))
 	if fix := problem.FixOf(err); fix != "" {
-		fmt.Fprintln(os.Stderr, "  fix:", fix)
+		fmt.Fprintln(os.Stderr, "  fix:", printable.Text(fix))
 	}
 }
 
 // logLine prints a record in the shape of Hadoop's log, which is how clients tell it from an error.
 func logLine(level, logger, message string) {
-	fmt.Fprintf(os.Stderr, "%s %s %s: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), level, logger, message)
+	fmt.Fprintf(os.Stderr, "%s %s %s: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), level, logger, printable.Text(message))
 }

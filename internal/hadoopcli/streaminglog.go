@@ -8,7 +8,6 @@ import (
 	"kozo/internal/counter"
 	"kozo/internal/event"
 	"kozo/internal/id"
-	"kozo/internal/show"
 	"kozo/internal/web"
 )
 
@@ -49,7 +48,7 @@ func (l *jobLog) Print(e event.Event) {
 		if e.Warning {
 			level = "WARN"
 		}
-		logLine(level, "kozo.Job", show.Printable(e.Text))
+		logLine(level, "kozo.Job", e.Text)
 	case event.Ended:
 		l.end(e)
 	}
@@ -76,9 +75,9 @@ func (l *jobLog) end(e event.Ended) {
 	outcome := fmt.Sprintf("Job %s failed with state %s due to: ", l.job, e.State)
 	attempt := e.Failure.Attempt
 	if attempt == "" {
-		logLine("INFO", "mapreduce.Job", outcome+show.Printable(e.Failure.Text()))
+		logLine("INFO", "mapreduce.Job", outcome+e.Failure.Text())
 	} else {
-		logLine("INFO", "mapreduce.Job", fmt.Sprintf("Task Id : %s, Status : FAILED\nError: %s", attempt, show.Printable(e.Failure.Text())))
+		logLine("INFO", "mapreduce.Job", fmt.Sprintf("Task Id : %s, Status : FAILED\nError: %s", attempt, e.Failure.Text()))
 		logLine("INFO", "mapreduce.Job", outcome+"Task failed "+strings.Replace(attempt[:strings.LastIndexByte(attempt, '_')], "attempt", "task", 1))
 	}
 	logCounters(e.Counters)
@@ -93,5 +92,5 @@ func logCounters(counters counter.Set) {
 			fmt.Fprintf(&text, "\n\t\t%s=%d", c.Label, c.Value)
 		}
 	}
-	logLine("INFO", "mapreduce.Job", show.Printable(text.String()))
+	logLine("INFO", "mapreduce.Job", text.String())
 }

@@ -6,7 +6,7 @@ import (
 
 	"kozo/internal/conf"
 	"kozo/internal/problem"
-	"kozo/internal/store/resolve"
+	"kozo/internal/show"
 )
 
 // Usage describes the options.
@@ -195,21 +195,21 @@ func (l *commandLine) check() error {
 		before, stray := l.beforeStray, l.stray[0]
 		switch {
 		case strings.HasSuffix(before, ",") || strings.HasPrefix(stray, ","):
-			return err.WithFix("A list has no spaces: write %s", quote(before+stray))
+			return err.WithFix("A list has no spaces: write %s", show.Command(before+stray))
 		case strings.TrimSpace(stray) == "" || stray == `\`:
 			return err.WithFix("Look for a space after the backslash at the end of a line.")
 		case strings.HasPrefix(stray, "–") || strings.HasPrefix(stray, "—"):
-			return err.WithFix("%s starts with a long dash; type a plain hyphen.", quote(stray))
+			return err.WithFix("%s starts with a long dash; type a plain hyphen.", show.Command(stray))
 		case before == "":
-			return err.WithFix("%s belongs to no option.", quote(stray))
+			return err.WithFix("%s belongs to no option.", show.Command(stray))
 		}
 		return err.WithFix("%s follows %s but belongs to no option. Put quotes around a value with spaces, and commas in a list.",
-			quote(stray), quote(before))
+			show.Command(stray), show.Command(before))
 	}
 	if l.late != "" {
 		words := slices.Concat(l.generic, l.others)
 		for i, word := range words {
-			words[i] = quote(word)
+			words[i] = show.Command(word)
 		}
 		return problem.New(l.lateKind, "Unrecognized option: %s", l.late).
 			WithFix("Generic options must come before the streaming options: mapred streaming %s", strings.Join(words, " "))
@@ -234,11 +234,4 @@ func unrecognized(word string, kind problem.Kind) error {
 		return err.WithFix("Did you mean -%s?", near)
 	}
 	return err.WithFix("Try -help for more information")
-}
-
-func quote(word string) string {
-	if word == "" {
-		return "''"
-	}
-	return resolve.Quote(word)
 }

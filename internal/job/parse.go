@@ -8,6 +8,7 @@ import (
 
 	"kozo/internal/conf"
 	"kozo/internal/problem"
+	"kozo/internal/show"
 )
 
 // Request is a job, and how to run it. Nothing but Job has a bearing on the answer.
@@ -51,14 +52,14 @@ func (t *translator) request() *Request {
 	r := &Request{Verbose: t.line.has("verbose"), Background: t.line.has("background"), JSON: t.line.has("json")}
 	if text, ok := t.line.value("memory"); ok {
 		if r.Memory = parseSize(text); r.Memory < 1<<20 {
-			t.fail(problem.New(problem.Usage, "--memory %s is not a size of at least 1M", quote(text)).
+			t.fail(problem.New(problem.Usage, "--memory %s is not a size of at least 1M", show.Command(text)).
 				WithFix("Give a number and a unit, such as 256M or 1.5G."))
 		}
 	}
 	if text, ok := t.line.value("slots"); ok {
 		n, err := strconv.Atoi(text)
 		if r.Slots = n; err != nil || n < 1 || n > maxSlots {
-			t.fail(problem.New(problem.Usage, "--slots %s is not a whole number from 1 to %d", quote(text), maxSlots))
+			t.fail(problem.New(problem.Usage, "--slots %s is not a whole number from 1 to %d", show.Command(text), maxSlots))
 		}
 	}
 	if name, ok := t.line.value("scratch"); ok && name != "" {

@@ -13,6 +13,7 @@ import (
 
 	"kozo/internal/conf"
 	"kozo/internal/problem"
+	"kozo/internal/show"
 	"kozo/internal/store"
 )
 
@@ -53,7 +54,7 @@ func (t *translator) cached(option, property string) []Shipped {
 		file := parseShipped(item)
 		if file.Name == "" && t.line.has(option) {
 			t.fail(problem.New(problem.Usage, "You need to specify the uris as scheme://path#linkname").
-				WithFix("Write -%s %s", option, quote(item+"#"+path.Base(item))))
+				WithFix("Write -%s %s", option, show.Command(item+"#"+path.Base(item))))
 		} else if named[file.Name] && t.line.has(option) {
 			t.fail(problem.New(problem.Usage, "-%s has #%s twice; give each URI a different link name", option, file.Name))
 		}
@@ -124,7 +125,7 @@ func missingFile(option, name, local string, cause error) error {
 	err := problem.New(problem.Usage, "-%s: File %s does not exist", option, local)
 	switch {
 	case option == "file" && strings.ContainsAny(name, ",#"):
-		return err.WithFix("Lists with commas and #names belong to -files: write -files %s, before the streaming options.", quote(name))
+		return err.WithFix("Lists with commas and #names belong to -files: write -files %s, before the streaming options.", show.Command(name))
 	case strings.HasPrefix(name, "~"):
 		return err.WithFix("The shell does not expand ~ inside a list or quotes: write $HOME.")
 	}

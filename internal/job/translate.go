@@ -9,6 +9,7 @@ import (
 
 	"kozo/internal/conf"
 	"kozo/internal/problem"
+	"kozo/internal/show"
 	"kozo/internal/store"
 )
 
@@ -45,7 +46,7 @@ func (t *translator) oldGenericOptions() {
 	}
 	for _, definition := range t.line.values["jobconf"] {
 		if !strings.Contains(definition, "=") {
-			t.fail(problem.New(problem.Usage, "-jobconf %s is not of the form name=value", quote(definition)))
+			t.fail(problem.New(problem.Usage, "-jobconf %s is not of the form name=value", show.Command(definition)))
 		}
 	}
 	t.warnings = append(t.warnings, t.conf.Define(t.line.values["jobconf"])...)
@@ -82,7 +83,7 @@ func (t *translator) paths() {
 	for _, value := range t.line.values["input"] {
 		names := splitOutsideBraces(value)
 		if slices.Contains(names, "") {
-			t.fail(problem.New(problem.Usage, "-input %s has an empty path", quote(value)).
+			t.fail(problem.New(problem.Usage, "-input %s has an empty path", show.Command(value)).
 				WithFix("Look for a variable that is not set, or a comma or space too many."))
 		}
 		inputs = append(inputs, names...)
@@ -152,7 +153,7 @@ func (t *translator) stages(shippedAs map[string]string) {
 	if text, ok := t.line.value("numReduceTasks"); ok {
 		n, err := strconv.ParseInt(text, 10, 32)
 		if err != nil {
-			t.fail(problem.New(problem.Usage, "-numReduceTasks %s is not a whole number from 0 to %d", quote(text), MaxReduces))
+			t.fail(problem.New(problem.Usage, "-numReduceTasks %s is not a whole number from 0 to %d", show.Command(text), MaxReduces))
 		}
 		t.conf.Set(propReduces, strconv.FormatInt(n, 10))
 	}
@@ -201,7 +202,7 @@ func (t *translator) environment() {
 		words := strings.FieldsFunc(value, func(r rune) bool { return r == ' ' })
 		kept := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.IndexByte(word, '=') < 1 })
 		if name, _, ok := strings.Cut(value, "="); !ok {
-			t.warn("-cmdenv %s is ignored: write it as NAME=value", quote(value))
+			t.warn("-cmdenv %s is ignored: write it as NAME=value", show.Command(value))
 		} else if len(kept) < len(words) {
 			t.warn("-cmdenv %s is cut at its first space, as in Hadoop; a property set with -D reaches scripts whole", name)
 		}

@@ -15,6 +15,9 @@ import (
 // Line makes text safe to show as part of one line: tabs and newlines are escaped too.
 func Line(text string) string { return string(escape(nil, []byte(text), false)) }
 
+// Text is Line for text of several lines, which keeps its tabs and newlines.
+func Text(text string) string { return string(escape(nil, []byte(text), true)) }
+
 func escape(dst, text []byte, keepLayout bool) []byte {
 	for len(text) > 0 {
 		char, size := utf8.DecodeRune(text)

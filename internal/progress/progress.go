@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"kozo/internal/event"
+	"kozo/internal/printable"
 	"kozo/internal/show"
 )
 
@@ -92,7 +93,7 @@ func (p *Printer) say(format string, args ...any) {
 	if p.drawn {
 		erase, p.drawn = "\r\x1b[K", false
 	}
-	fmt.Fprintf(p.out, "%s%s\n", erase, show.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(p.out, "%s%s\n", erase, printable.Text(fmt.Sprintf(format, args...)))
 }
 
 func (p *Printer) progress(e event.Progress) {
@@ -128,5 +129,5 @@ func (p *Printer) status(e event.Progress, cells int) string {
 		left := time.Duration(float64(elapsed) * (1 - share) / share)
 		parts = append(parts, left.Round(time.Second).String()+" left")
 	}
-	return strings.TrimSpace(strings.Join(append(parts, show.Printable(e.Status)), "  "))
+	return strings.TrimSpace(strings.Join(append(parts, printable.Text(e.Status)), "  "))
 }

@@ -49,22 +49,16 @@ func Duration(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
-// Printable replaces what a terminal would act on, apart from tabs and line feeds, and bytes that are not UTF-8.
-func Printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) && c != '\t' && c != '\n' {
-			return unicode.ReplacementChar
-		}
-		return c
-	}, text)
-}
-
 // Command joins words so that a shell reads them back as they are.
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = word
-		if word == "" || strings.ContainsFunc(word, special) {
+		switch {
+		case word != "" && !strings.ContainsFunc(word, special):
+		case strings.Contains(word, "'") && !strings.ContainsAny(word, "\"$`\\!"):
+			quoted[i] = `"` + word + `"`
+		default:
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"strings"
 
+	"kozo/internal/show"
 	"kozo/internal/store"
 )
 
@@ -36,18 +36,10 @@ func (r *Resolver) LocalHint(ctx context.Context, name string) string {
 	for store.HasWildcard(copied) {
 		copied = path.Dir(copied)
 	}
-	put := fmt.Sprintf("hadoop fs -put %s %[1]s", Quote(copied))
+	put := fmt.Sprintf("hadoop fs -put %s %[1]s", show.Command(copied))
 	if copied == "." {
 		put = "hadoop fs -put " + name + " ."
 	}
 	return fmt.Sprintf("%s is on the local disk, but a bare path is on %s. Either copy it there (%s) or name the local one (%s)",
-		name, where, put, Quote("file://"+onDisk.Path))
-}
-
-// Quote makes text one word for a shell.
-func Quote(text string) string {
-	if !strings.ContainsAny(text, " \t\n'\"\\$`*?[]{}()<>|&;#~!") {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+		name, where, put, show.Command("file://"+onDisk.Path))
 }
