@@ -95,7 +95,7 @@ func (r Run) Do() (event.Ended, error) {
 		},
 	}, event.Printers{recorder, r.Printer})
 	w, err := worker.New(ctx, worker.Config{
-		ID: entry.ID, Job: j, Resolver: r.Resolver, Staging: staging, LogDir: entry.LogDir, Uplink: c,
+		ID: entry.ID, Job: j, Resolver: r.Resolver, Staging: staging, LogDir: entry.LogDir, Maps: len(splits), Uplink: c,
 		Limits: worker.Limits{Memory: r.Request.Memory, Slots: r.Request.Slots, Scratch: r.Request.Scratch},
 	})
 	if err != nil {

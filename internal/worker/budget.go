@@ -21,6 +21,8 @@ const (
 	// ownMemory is what kozo needs before any record, and slotOverhead what each slot adds in small buffers.
 	ownMemory    = 16 << 20
 	slotOverhead = 2 << 20
+	// mapOverhead is a map's split, its runs' lists and its place in a merge.
+	mapOverhead = 1 << 10
 	// A larger sort buffer is no faster than merging.
 	maxSlotMemory = 256 << 20
 	minSlotMemory = 1 << 20
@@ -43,7 +45,7 @@ type budget struct {
 	pipeSize      int
 }
 
-func newBudget(limits Limits) budget {
+func newBudget(limits Limits, maps int) budget {
 	b := budget{memory: limits.Memory, slots: limits.Slots}
 	if b.memory == 0 {
 		b.memory = max(freeMemory()/2, 2*ownMemory) // the other half is for the scripts and the page cache
@@ -61,7 +63,7 @@ func newBudget(limits Limits) budget {
 		b.spare = min(b.spare, most-b.slots)
 	}
 	all := b.slots + b.spare
-	usable := max(int(b.memory)-ownMemory-all*slotOverhead, 0)
+	usable := max(int(b.memory)-ownMemory-all*slotOverhead-maps*mapOverhead, 0)
 	b.working = max(min(usable*3/4, all*maxSlotMemory), all*minSlotMemory)
 	b.kept = max(usable-b.working, 0)
 	b.maxRecord = int(min(max(b.memory/16, 16<<20), 256<<20))

@@ -30,6 +30,7 @@ type Config struct {
 	ID       id.Job
 	Job      *job.Job
 	Limits   Limits
+	Maps     int
 	Resolver store.Resolver
 	Staging  store.Staging
 	LogDir   func(id.Attempt) string
@@ -61,7 +62,7 @@ type running struct {
 
 // New fetches the job's files and readies the slots. The caller calls Close.
 func New(ctx context.Context, c Config) (_ *Worker, err error) {
-	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits), running: map[int]running{}, outputs: map[int]task.Sorted{}}
+	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits, c.Maps), running: map[int]running{}, outputs: map[int]task.Sorted{}}
 	if w.scratch, err = workdir.NewScratch(c.Limits.Scratch, c.ID); err != nil {
 		return nil, err
 	}
