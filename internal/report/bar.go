@@ -178,7 +178,7 @@ func (m barMaker) failure(attempt *history.Attempt) int {
 		return 0
 	}
 	if m.failures[f] == 0 {
-		m.view.Failures = append(m.view.Failures, Failure{text(f.Summary), text(f.Detail), text(f.Stderr)})
+		m.view.Failures = append(m.view.Failures, Failure{CleanText(f.Summary), CleanText(f.Detail), CleanText(f.Stderr)})
 		m.failures[f] = len(m.view.Failures)
 	}
 	return m.failures[f]

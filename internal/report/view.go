@@ -44,7 +44,7 @@ type View struct {
 func New(job *history.Job) *View {
 	diagnosis := doctor.Diagnose(job)
 	v := &View{
-		Summary: Clean(job.Summary()), Tallies: diagnosis.Attempts, Checks: diagnosis.Checks, Findings: diagnosis.Findings,
+		Summary: CleanSummary(job.Summary()), Tallies: diagnosis.Attempts, Checks: diagnosis.Checks, Findings: diagnosis.Findings,
 		Notes: diagnosis.Notes, totals: job.Totals(),
 	}
 	v.State = job.State
@@ -55,7 +55,8 @@ func New(job *history.Job) *View {
 	v.addSettings(job.Settings)
 	if job.Run != nil {
 		for _, notice := range job.Run.Notices {
-			v.Notes = append(v.Notes, notice.Text)
+			note, _, _ := strings.Cut(notice.Text, "\n") // The rest repeats a failure.
+			v.Notes = append(v.Notes, note)
 		}
 	}
 	v.cleanProse()
@@ -78,22 +79,22 @@ func (v *View) measure(job *history.Job, elapsed time.Duration) {
 	v.Origin, v.Span = first, max(1, int64(last-first))
 }
 
-// Clean makes a summary's texts fit to show.
-func Clean(s history.Summary) history.Summary {
+// CleanSummary makes a summary's texts fit to show.
+func CleanSummary(s history.Summary) history.Summary {
 	s.Name, s.User, s.Output, s.Status = line(s.Name), line(s.User), line(s.Output), line(s.Status)
 	return s
 }
 
 func (v *View) cleanProse() {
-	cleanAll(v.Notes, text)
+	cleanAll(v.Notes, CleanText)
 	for i := range v.Checks {
-		v.Checks[i].Summary = text(v.Checks[i].Summary)
+		v.Checks[i].Summary = CleanText(v.Checks[i].Summary)
 	}
 	for i := range v.Findings {
 		f := &v.Findings[i]
-		f.Summary, f.Advice, f.Try = text(f.Summary), text(f.Advice), text(f.Try)
-		cleanAll(f.Evidence, text)
-		cleanAll(f.Fix, text)
+		f.Summary, f.Advice, f.Try = CleanText(f.Summary), CleanText(f.Advice), CleanText(f.Try)
+		cleanAll(f.Evidence, CleanText)
+		cleanAll(f.Fix, CleanText)
 		cleanAll(f.Keys, line)
 		cleanAll(f.Hosts, line)
 	}
@@ -108,8 +109,8 @@ func cleanAll(texts []string, clean func(string) string) {
 // line makes users' text fit to show on one line.
 func line(s string) string { return printable.Line(conf.MaskText(s)) }
 
-// text is line for text that keeps its tabs and line ends.
-func text(s string) string {
+// CleanText masks the secrets in text, and escapes all controls but tabs and line ends.
+func CleanText(s string) string {
 	lines := strings.Split(strings.TrimRight(s, "\r\n"), "\n")
 	for i, one := range lines {
 		fields := strings.Split(conf.MaskText(strings.TrimSuffix(one, "\r")), "\t")

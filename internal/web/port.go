@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/base32"
 	"encoding/binary"
@@ -115,8 +116,10 @@ func (p *sharedPort) readNumber() error {
 func (p *sharedPort) listenAnew() (err error) {
 	for _, port := range append(p.choices, 0) {
 		if p.listener, err = listen(port); err == nil {
-			p.number = portOf(p.listener)
-			_, err = p.lock.WriteAt(binary.BigEndian.AppendUint16(nil, uint16(p.number)), 0)
+			if p.readNumber() != nil || p.number != portOf(p.listener) { // Reading costs a tiny job less than writing.
+				p.number = portOf(p.listener)
+				_, err = p.lock.WriteAt(binary.BigEndian.AppendUint16(nil, uint16(p.number)), 0)
+			}
 			break
 		}
 	}
@@ -154,11 +157,9 @@ func (p *sharedPort) close() {
 }
 
 func listen(port int) (net.Listener, error) {
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
-	if err != nil {
-		return nil, err
-	}
-	return listener, nil
+	var config net.ListenConfig
+	config.SetMultipathTCP(false) // It is slower to set up, and of no use on loopback.
+	return config.Listen(context.Background(), "tcp4", loopback+":"+strconv.Itoa(port))
 }
 
 func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }

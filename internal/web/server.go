@@ -10,6 +10,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -17,18 +18,19 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"kozo/internal/history"
 	"kozo/internal/home"
 	"kozo/internal/id"
-	"kozo/internal/printable"
 	"kozo/internal/problem"
 	"kozo/internal/report"
 )
@@ -137,19 +139,24 @@ func (s *server) list(w http.ResponseWriter, _ *http.Request, _ id.Job) error {
 		return err
 	}
 	for i := range jobs {
-		jobs[i] = report.Clean(jobs[i])
+		jobs[i] = report.CleanSummary(jobs[i])
 	}
 	return sendJSON(w, jobs)
 }
 
-func (s *server) view(w http.ResponseWriter, _ *http.Request, name id.Job) error {
+// read loads a job, and returns what digest makes of it.
+func read[T any](s *server, name id.Job, digest func(*history.Job) T) (result T, err error) {
 	s.reading.Lock()
+	defer s.reading.Unlock()
 	job, err := s.library.load(name)
-	var view *report.View
-	if err == nil {
-		view = report.New(job)
+	if err != nil {
+		return result, err
 	}
-	s.reading.Unlock()
+	return digest(job), nil
+}
+
+func (s *server) view(w http.ResponseWriter, _ *http.Request, name id.Job) error {
+	view, err := read(s, name, report.New)
 	if err != nil {
 		return err
 	}
@@ -160,25 +167,28 @@ func (s *server) view(w http.ResponseWriter, _ *http.Request, name id.Job) error
 }
 
 func (s *server) log(w http.ResponseWriter, r *http.Request, name id.Job) error {
-	s.reading.Lock()
-	job, err := s.library.load(name)
-	s.reading.Unlock()
-	if err != nil {
+	wanted := r.URL.Query().Get("attempt")
+	kept, err := read(s, name, func(job *history.Job) history.Log {
+		for attempt := range job.Attempts(history.Map, history.Reduce, history.Setup, history.Cleanup) {
+			if attempt.ID == wanted {
+				return job.Log(attempt)
+			}
+		}
+		return history.Log{}
+	})
+	if kept.Attempt == nil {
+		return cmp.Or[error](err, problem.New(problem.Usage, "%s has no attempt %q", name, wanted))
+	}
+	var tail strings.Builder
+	if kept.Size > logTail {
+		fmt.Fprintf(&tail, "[`kozo logs %s` prints what came before]\n", wanted)
+	}
+	if err := kept.Copy(&tail, max(0, kept.Size-logTail)); err != nil {
 		return err
 	}
-	wanted := r.URL.Query().Get("attempt")
-	for attempt := range job.Attempts(history.Map, history.Reduce, history.Setup, history.Cleanup) {
-		if attempt.ID != wanted {
-			continue
-		}
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		kept, out := job.Log(attempt), printable.NewWriter(w)
-		if kept.Size > logTail {
-			_, _ = io.WriteString(out, "[`kozo logs "+wanted+"` prints what came before]\n") // Flush reports it.
-		}
-		return errors.Join(kept.Copy(out, max(0, kept.Size-logTail)), out.Flush())
-	}
-	return problem.New(problem.Usage, "%s has no attempt %q", name, wanted)
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, err = io.WriteString(w, report.CleanText(tail.String()))
+	return err
 }
 
 func kill(w http.ResponseWriter, r *http.Request, name id.Job) error {

@@ -43,7 +43,7 @@ export class Report {
     this.update("facts", [view.span, view.state], () => factsSection(view));
     this.update("findings", [view.findings, view.state], () => findingsSection(view, reveal));
     this.update("against", other?.id, () => againstSection(view, other));
-    this.update("checks", [view.checks, view.notes], () => checksSection(view));
+    this.update("checks", [view.checks, view.notes], () => checksSection(view, reveal));
     this.update("failures", [view.tallies.map.failed, view.tallies.reduce.failed], () => failuresSection(this.timeline.charts[0].layout, reveal));
     this.update("reducers", view.reducers?.length, () => reducersSection(view, reveal));
     this.update("keys", [view.keys, view.reducers?.length], () => keysSection(view, reveal));

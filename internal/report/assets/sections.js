@@ -66,20 +66,21 @@ export function findingsSection(view, reveal) {
       el("div", {}, el("h3", {}, titleText(finding.cause)),
         finding.seconds > 0 && el("p", { class: "lost" }, el("b", {}, durationText(1000 * finding.seconds)), " lost",
           meter("shuffle", (1000 * finding.seconds) / Math.max(1, elapsedOf(view))))),
-      el("div", {}, el("p", { class: "summary" }, finding.summary),
-        (finding.evidence ?? []).map((sentence) => el("p", { class: "muted evidence" }, sentence)),
-        finding.advice && el("p", {}, finding.advice), [fix.join(" "), finding.try].map((command) => command && el("p", {}, el("code", {}, command)))),
+      el("div", {}, el("p", { class: "summary" }, linked(finding.summary, reveal)), finding.advice && el("p", {}, finding.advice),
+        [fix.join(" "), finding.try].map((command) => command && el("p", {}, el("code", {}, command))),
+        finding.evidence?.length && el("details", { open: finding.cause === "job-failed" }, el("summary", { class: "muted" }, "Evidence"),
+          el("ul", { class: "muted evidence" }, finding.evidence.map((sentence) => el("li", {}, linked(sentence, reveal)))))),
       target && el("button", { id: `finding-${i}`, onclick: () => reveal(attempts, hosts) }, `Show ${target}`));
   })];
 }
 
-/** @param {View} view */
-export function checksSection(view) {
+/** @param {View} view @param {Reveal} reveal */
+export function checksSection(view, reveal) {
   /** @type {Record<string, string>} */
   const signs = { fine: "✓", problem: "▲" };
   return titled("Checks", el("dl", { class: "checks" }, view.checks.map(({ name, verdict, summary }) => el("div", {},
     el("dt", {}, titleText(name)),
-    el("dd", {}, el("span", { class: `pill ${verdict.replace(" ", "-")}` }, `${signs[verdict] ?? "?"} ${verdict}`)), el("dd", {}, summary)))),
+    el("dd", {}, el("span", { class: `pill ${verdict.replace(" ", "-")}` }, `${signs[verdict] ?? "?"} ${verdict}`)), el("dd", {}, linked(summary, reveal))))),
   view.notes && el("ul", { class: "notes muted" }, view.notes.map((note) => el("li", {}, note))));
 }
 
@@ -102,6 +103,11 @@ function attemptLink(id, reveal) {
   return el("button", { class: "link mono", onclick: () => reveal([id]) }, shortID(id));
 }
 
+/** Shortens the attempts' ids in a sentence, and links them to their bars. @param {string} sentence @param {Reveal} reveal */
+function linked(sentence, reveal) {
+  return sentence.split(/(?<![\w/])(attempt_\d+_\d+_[mr]_\d+_\d+)\b/).map((part, i) => (i % 2 ? attemptLink(part, reveal) : part));
+}
+
 /** Groups the failed attempts whose reasons differ only in ids and times. @param {Layout} layout @param {Reveal} reveal */
 export function failuresSection({ view, bars, rows }, reveal) {
   /** @type {Map<string, Bar[]>} */
@@ -117,9 +123,9 @@ export function failuresSection({ view, bars, rows }, reveal) {
   const ranked = [...groups.values()].sort((a, b) => b.length - a.length);
   const more = paged(list, ranked, (group) => el("details", { open: group === ranked[0] },
     el("summary", {}, el("b", {}, `${numberText(group.length)} × `), reason(group[0])),
-    el("p", { class: "muted" }, `On ${countText(new Set(group.map((bar) => rows[bar.row].server)).size, "server")}. `,
-      el("button", { class: "link", onclick: () => reveal(group.map((bar) => bar.id)) }, "Show in the chart"),
-      ". The first was ", attemptLink(group[0].id, reveal), "."),
+    el("p", { class: "muted" }, attemptLink(group[0].id, reveal),
+      group.length > 1 && [" and ", el("button", { class: "link", onclick: () => reveal(group.map((bar) => bar.id)) }, `${numberText(group.length - 1)} more`)],
+      `, on ${countText(new Set(group.map((bar) => rows[bar.row].server)).size, "server")}`),
     describeFailure(view, group[0])), 10);
   return titled("Failures", list, more);
 }
