@@ -139,7 +139,7 @@ func (p *process) watch() {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	exited, lingering := p.exited, (<-chan time.Time)(nil)
-	beats, lastBeat := int64(0), time.Now()
+	beats, backlog, lastBeat := int64(0), 0, time.Now()
 	for {
 		select {
 		case <-p.over:
@@ -155,6 +155,11 @@ func (p *process) watch() {
 				p.group.Check()
 			} else {
 				p.notePeak()
+			}
+			// A slow script may take longer than the time-out to work through what its pipe holds.
+			if waiting := p.stdin.backlog(); waiting != backlog {
+				backlog = waiting
+				p.beats.Add(1)
 			}
 			// A tick that comes far too late means that the whole job was suspended, which is no fault of the script.
 			if latest := p.beats.Load(); latest != beats || p.taking.Load() || time.Since(now) > 2*time.Second {
