@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math"
 	"net"
 	"path"
 	"slices"
@@ -50,6 +51,9 @@ func Open(_ context.Context, authority string, c *conf.Conf) (*Store, error) {
 		return nil, problem.New(problem.Failure, "HDFS is set to use Kerberos, but the NameNode's principal is not known").
 			WithFix("Set dfs.namenode.kerberos.principal in hdfs-site.xml.")
 	}
+	if err := refuseProtectedRPC(c); err != nil {
+		return nil, err
+	}
 	login, err := s.tickets.current()
 	if err != nil {
 		return nil, err
@@ -60,6 +64,19 @@ func Open(_ context.Context, authority string, c *conf.Conf) (*Store, error) {
 
 // User is the short name under which the store acts, and so the name of its home folder in /user.
 func (s *Store) User() string { return s.client.User }
+
+var _ store.TrashKeeper = (*Store)(nil)
+
+// TrashInterval implements store.TrashKeeper.
+func (s *Store) TrashInterval(ctx context.Context) (time.Duration, error) {
+	var defaults gohdfs.ServerDefaults
+	err := s.call(ctx, func(c *session) (err error) {
+		defaults, err = c.ServerDefaults()
+		return err
+	})
+	minutes := min(defaults.TrashInterval, math.MaxInt64/int64(time.Minute))
+	return time.Duration(minutes) * time.Minute, failed("ask for the trash interval of", s.root, err)
+}
 
 // Stat implements store.Store.
 func (s *Store) Stat(ctx context.Context, name string) (store.Info, error) {

@@ -22,6 +22,7 @@ func realm(t *testing.T) (*conf.Conf, func(options ...string)) {
 	c := conf.New()
 	check(t, c.LoadFile(filepath.Join(dir, "conf/core-site.xml")))
 	check(t, c.LoadFile(filepath.Join(dir, "conf/hdfs-site.xml")))
+	c.Set(allowClearRequests, "true")
 	return c, func(options ...string) {
 		t.Helper()
 		must(exec.Command("kinit", append(options, "-kt", filepath.Join(dir, "tester.keytab"), "tester")...).Output())(t)
@@ -39,6 +40,21 @@ func TestKerberosWithFailoverAndEncryption(t *testing.T) {
 	if owner := must(s.Stat(t.Context(), dir+"/f"))(t).Owner; owner != "tester" || s.User() != "tester" {
 		t.Errorf("%s wrote a file that belongs to %s", s.User(), owner)
 	}
+}
+
+func TestProtectedRPCIsRefused(t *testing.T) {
+	t.Setenv("KRB5CCNAME", filepath.Join(t.TempDir(), "none"))
+	open := func(definitions ...string) error {
+		_, err := Open(t.Context(), "pair", properties(append(definitions,
+			"hadoop.security.authentication=kerberos", "dfs.namenode.kerberos.principal=hdfs/_HOST@KOZO.TEST")...))
+		return err
+	}
+	for _, levels := range []string{"privacy", "integrity", "PRIVACY, integrity"} {
+		wantProblem(t, open("hadoop.rpc.protection="+levels), "in the clear", allowClearRequests)
+	}
+	// These get as far as the next check.
+	wantProblem(t, open("hadoop.rpc.protection=privacy, Authentication"), "needs a Kerberos ticket", "kinit")
+	wantProblem(t, open("hadoop.rpc.protection=privacy", allowClearRequests+"=true"), "needs a Kerberos ticket", "kinit")
 }
 
 func TestKerberosMistakes(t *testing.T) {
