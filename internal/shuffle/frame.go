@@ -97,7 +97,7 @@ func SortKey(mem []byte) []byte {
 func Repeat(mem, line []byte, keyLength int) bool {
 	header := binary.LittleEndian.Uint64(mem)
 	const same = longFlag | keyMask<<keyShift | lineMask
-	if header&same != uint64(len(line)|keyLength<<keyShift) || header>>repeatShift&repeatMask == repeatMask {
+	if header&same != uint64(len(line)|keyLength<<keyShift) || len(line) > lineMask || header>>repeatShift&repeatMask == repeatMask {
 		return false
 	}
 	held := mem[shortLayout(header).line:][:len(line)]
