@@ -11,29 +11,31 @@ import (
 const (
 	// chunkSize is how much moves through a pipe at a time: few system calls, and still in the processor's cache.
 	chunkSize = 256 << 10
-	// A transfer smaller than trickle means that the script is the slower side.
-	trickle = 32 << 10
-	// recheck bounds a wait on a pipe, so that the end of the run is noticed even if a stray process holds it open.
-	recheck = 20 * time.Millisecond
+	// A nap shorter than minNap is not worth its timer. Go's scheduler starts to work for a goroutine that stays in a
+	// system call for much longer than maxNap.
+	minNap, maxNap = 100 * time.Microsecond, 8 * time.Millisecond
+	// maxWait bounds a wait for an idle pipe, so that the end of the run is noticed even if a stray process holds it open.
+	maxWait = time.Second
 )
 
 // pipe is kozo's end of a pipe, which never blocks in a read or a write.
 //
 // Most scripts read and write 4 KiB at a time, and waking for each of those would cost a good part of what the
-// script itself does. So after a small transfer the pipe naps while its buffer absorbs the script's work, and only
-// a close wakes it early.
+// script itself does. So while bytes flow the pipe naps, for about as long as the script needs to get through a third
+// of its buffer, and only a close wakes it early.
 type pipe struct {
 	process *process
 	fd      int
-	nap     time.Duration
-	// moved is how much has been transferred since the last wait.
+	// size is 0 for a pipe too small to nap on.
+	size      int
+	nap, wait time.Duration
+	// moved is how much has been transferred since the last pause.
 	moved int
 }
 
 func openEnd(p *process, fd, size int) pipe {
 	_ = unix.SetNonblock(fd, true) // cannot fail on a new pipe
-	// Even at 1 GB/s the script gets through only half of the buffer in a nap.
-	return pipe{process: p, fd: fd, nap: time.Duration(enlarge(fd, size) / 2)}
+	return pipe{process: p, fd: fd, size: enlarge(fd, size), nap: minNap, wait: maxNap}
 }
 
 func (p *pipe) transferred(n int) {
@@ -43,10 +45,18 @@ func (p *pipe) transferred(n int) {
 
 // await pauses after a transfer found the pipe not ready for events.
 func (p *pipe) await(events int16) {
-	if p.nap > 0 && p.moved > 0 && p.moved < trickle {
+	switch {
+	case p.moved == 0:
+		p.wait = min(2*p.wait, maxWait)
+	case p.moved < p.size/4:
+		p.nap, p.wait = min(2*p.nap, maxNap), maxNap
+	default:
+		p.nap, p.wait = min(max(p.nap*time.Duration(p.size/3)/time.Duration(p.moved), minNap/2), maxNap), maxNap
+	}
+	if p.moved > 0 && p.nap >= minNap {
 		poll(p.fd, 0, p.nap)
 	} else {
-		poll(p.fd, events, recheck)
+		poll(p.fd, events, p.wait)
 	}
 	p.moved = 0
 }
