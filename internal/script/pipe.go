@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"io"
+	"runtime"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -11,9 +12,8 @@ import (
 const (
 	// chunkSize is how much moves through a pipe at a time: few system calls, and still in the processor's cache.
 	chunkSize = 256 << 10
-	// A nap shorter than minNap is not worth its timer. Go's scheduler starts to work for a goroutine that stays in a
-	// system call for much longer than maxNap.
-	minNap, maxNap = 100 * time.Microsecond, 8 * time.Millisecond
+	// A nap shorter than minNap is not worth its timer.
+	minNap, maxNap = 100 * time.Microsecond, 4 * time.Millisecond
 	// maxWait bounds a wait for an idle pipe, so that the end of the run is noticed even if a stray process holds it open.
 	maxWait = time.Second
 )
@@ -29,13 +29,14 @@ type pipe struct {
 	// size is 0 for a pipe too small to nap on.
 	size      int
 	nap, wait time.Duration
+	yielded   time.Time
 	// moved is how much has been transferred since the last pause.
 	moved int
 }
 
 func openEnd(p *process, fd, size int) pipe {
 	_ = unix.SetNonblock(fd, true) // cannot fail on a new pipe
-	return pipe{process: p, fd: fd, size: enlarge(fd, size), nap: minNap, wait: maxNap}
+	return pipe{process: p, fd: fd, size: enlarge(fd, size), nap: minNap, wait: maxNap, yielded: time.Now()}
 }
 
 func (p *pipe) transferred(n int) {
@@ -52,6 +53,11 @@ func (p *pipe) await(events int16) {
 		p.nap, p.wait = min(2*p.nap, maxNap), maxNap
 	default:
 		p.nap, p.wait = min(max(p.nap*time.Duration(p.size/3)/time.Duration(p.moved), minNap/2), maxNap), maxNap
+	}
+	// Go's monitor polls furiously for a while whenever a goroutine has kept its processor for 10 ms.
+	if now := time.Now(); now.Sub(p.yielded) > maxNap {
+		p.yielded = now
+		runtime.Gosched()
 	}
 	if p.moved > 0 && p.nap >= minNap {
 		poll(p.fd, 0, p.nap)
