@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,15 @@ import (
 func (r doctorReport) print(w io.Writer) {
 	if len(r.Jobs) > 1 {
 		printRanking(w, r.Jobs)
+		// The jobs of a bundle cannot be named one by one.
+		if !slices.ContainsFunc(r.Jobs, func(d *doctor.Diagnosis) bool { return d.History != r.Jobs[0].History }) {
+			for _, d := range r.Jobs {
+				fmt.Fprintln(w)
+				printDiagnosis(w, d)
+			}
+		} else if len(r.Jobs[0].Findings) > 0 {
+			fmt.Fprintln(w, "For the first:", printable.Line(show.Command("kozo", "doctor", r.Jobs[0].History)))
+		}
 		return
 	}
 	printDiagnosis(w, r.Jobs[0])
@@ -56,7 +66,7 @@ func printDiagnosis(w io.Writer, d *doctor.Diagnosis) {
 	fmt.Fprintln(w)
 	table := newTable(w)
 	for _, check := range d.Checks {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", check.Name, check.Verdict, printable.Line(check.Summary))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", check.Name, check.Verdict, strings.ReplaceAll(printable.Line(check.Summary), "; ", "\n\t\t"))
 	}
 	_ = table.Flush() // w keeps the error.
 	for i, note := range d.Notes {
@@ -86,11 +96,7 @@ func printRanking(w io.Writer, jobs []*doctor.Diagnosis) {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", printable.Line(string(d.ID)), stateOf(d), show.Duration(d.Elapsed), lost, cmp.Or(causesOf(d), "-"), brief(d.Name, 40))
 	}
 	_ = table.Flush() // w keeps the error.
-	fmt.Fprintf(w, "\n%s, %s with findings.", show.Count(int64(len(jobs)), "job"), show.Number(int64(troubled)))
-	if troubled > 0 {
-		fmt.Fprintf(w, " For the first: %s", printable.Line(show.Command("kozo", "doctor", jobs[0].History)))
-	}
-	fmt.Fprintln(w)
+	fmt.Fprintf(w, "\n%s, %s with findings.\n", show.Count(int64(len(jobs)), "job"), show.Number(int64(troubled)))
 }
 
 func printComparison(w io.Writer, c *doctorAgainst) {

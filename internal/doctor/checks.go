@@ -82,7 +82,7 @@ func (e *exam) checkFailures() (Verdict, string) {
 		}
 	}
 	if restarts := len(e.job.Masters) - 1; restarts > 0 {
-		verdict, parts = Problem, append(parts, "the application master was restarted "+many(restarts, "time"))
+		verdict, parts = Problem, append(parts, "the application master was restarted "+often(restarts))
 	}
 	if killed > 0 {
 		parts = append(parts, fmt.Sprintf("%s killed, which is no failure, used %s", many(killed, "attempt"), took(spare)))
@@ -109,11 +109,10 @@ func (e *exam) checkTimes(s *stage) (Verdict, string) {
 		summary += ", " + part
 	}
 	summary += ")"
-	slowHost := e.finding(SlowHost)
 	switch {
 	case e.job.State != history.Succeeded:
 		return CannotTell, fmt.Sprintf("of the %d that succeeded, %s", len(s.tasks), summary)
-	case slowHost != nil && slices.ContainsFunc(s.tasks, func(t *task) bool { return t.explained }):
+	case s.slowHost:
 		return Problem, fmt.Sprintf("see %s; %s", SlowHost, summary)
 	}
 	return Fine, summary
@@ -131,16 +130,16 @@ func (e *exam) checkReduces() (Verdict, string) {
 		}
 	}
 	if len(waits) > 0 {
-		summary += fmt.Sprintf("; that leaves out a wait for the maps of about %s, which is normal: %d then shuffled for %s",
-			took(median(waits)), len(waits), took(median(first)))
+		summary += fmt.Sprintf("; not counted: %s waited about %s for the maps, which is normal; after the maps, the shuffle took %s",
+			many(len(waits), "reduce"), took(median(waits)), took(median(first)))
 		if len(later) > 0 {
-			summary += fmt.Sprintf(", against %s for later ones", took(median(later)))
+			summary += fmt.Sprintf(", against %s for later reduces", took(median(later)))
 		}
 	}
 	if stagger := e.stagger(mapsEnd); stagger >= 1 && e.engine == onTrackers {
 		summary += fmt.Sprintf("; a host's first reduces started %s apart, one to a heartbeat", took(stagger))
 		if e.setting(outOfBand) != "true" {
-			summary += " (" + outOfBand + "=true shortens such gaps once tasks are ending)"
+			summary += "; " + outOfBand + "=true narrows such gaps, but not at a job's start"
 		}
 	}
 	return verdict, summary
@@ -176,17 +175,20 @@ func (e *exam) checkSpills() (Verdict, string) {
 	}
 	maps, reduces := filter(e.maps.tasks, e.respilled), filter(e.reduces.tasks, e.remerged)
 	_, advice, fix := e.sortBufferFix()
-	remedy := strings.TrimSpace(advice + " " + strings.Join(fix, " "))
+	remedy := "fix: " + strings.TrimSuffix(advice, ".")
+	if len(fix) > 0 {
+		remedy += "; add: " + strings.Join(fix, " ")
+	}
 	once := fmt.Sprintf("each map wrote its records once: %s for an output of %s", many(spilled, "spilled record"), many(sum(e.maps.tasks, outputOf), "record"))
 	switch {
 	case e.finding(ExcessSpills) != nil:
 		return Problem, fmt.Sprintf("see %s; %s", ExcessSpills, e.spillSummary(maps, reduces))
 	case len(maps)+len(reduces) > 0 && e.job.State == history.Succeeded:
-		return Problem, fmt.Sprintf("%s, though that cost little time. %s", e.spillSummary(maps, reduces), remedy)
+		return Problem, fmt.Sprintf("%s; that cost little time; %s", e.spillSummary(maps, reduces), remedy)
 	case len(maps)+len(reduces) > 0:
-		return Problem, fmt.Sprintf("%s. %s", e.spillSummary(maps, reduces), remedy)
+		return Problem, fmt.Sprintf("%s; %s", e.spillSummary(maps, reduces), remedy)
 	case e.engine == onKozo && len(fix) > 0:
-		return Fine, fmt.Sprintf("%s, but in several pieces. %s", once, remedy)
+		return Fine, fmt.Sprintf("%s; the largest outgrew its sort buffer, and was written in several pieces; %s", once, remedy)
 	}
 	return Fine, once
 }

@@ -9,7 +9,7 @@ import (
 	"kozo/internal/history"
 )
 
-// shortest is the time under which a job that succeeded on kozo can have no finding.
+// shortest is kozo's jitter. A job that takes less has nothing worth saving.
 const shortest = 500 * time.Millisecond
 
 // exam is the state of one diagnosis.
@@ -23,10 +23,10 @@ type exam struct {
 	maps, reduces stage
 	startup       startup
 
-	// plan is the job's schedule with the causes found so far removed, and end is when it ends.
-	plan     schedule
-	end      float64
-	findings []Finding
+	// plan is the job's schedule with the causes found so far removed. It ends at end, and they cost saved.
+	plan       schedule
+	end, saved float64
+	findings   []Finding
 }
 
 func newExam(job *history.Job) *exam {
@@ -65,8 +65,8 @@ func (e *exam) removeCauses() {
 	e.excessSpills()
 	e.bigInput()
 	e.smallFiles()
-	e.skew()
 	e.slowShuffle(crawlingCopy)
+	e.skew()
 	e.noCombiner()
 	e.slowShuffle(math.Inf(1))
 	e.tooFewReducers()
@@ -80,7 +80,9 @@ type stakes struct{ jitters, share float64 }
 var (
 	// Counters prove a waste, so only its size is in question.
 	provenWaste = stakes{0.1, 0.02}
-	// A fault shows in times, which vary by chance as well.
+	// A fault that shows in the records or the counters did not come by chance.
+	plainFault = stakes{0.5, 0.05}
+	// Other faults show only in times, which vary by chance as well.
 	fault = stakes{1, 0.05}
 	// Some imbalance and some waiting are in the nature of any job.
 	imbalance = stakes{1, 0.10}
@@ -92,11 +94,16 @@ func (e *exam) least(s stakes) float64 { return s.jitters*e.jitter + s.share*e.e
 
 // adopt makes fixed the plan if it saves enough, and returns the seconds that it saves.
 func (e *exam) adopt(fixed schedule, s stakes) (seconds float64, ok bool) {
+	return e.adoptFrom(e.end, fixed, s)
+}
+
+// adoptFrom is adopt for a fix that is credited only with the time before the given end.
+func (e *exam) adoptFrom(from float64, fixed schedule, s stakes) (seconds float64, ok bool) {
 	end := fixed.replay()
-	if seconds = min(e.end-end, e.elapsed); seconds <= 0 || seconds < e.least(s) {
+	if seconds = min(from-end, e.elapsed-e.saved); seconds <= 0 || seconds < e.least(s) {
 		return 0, false
 	}
-	e.plan, e.end = fixed, end
+	e.plan, e.end, e.saved = fixed, end, e.saved+seconds
 	return seconds, true
 }
 

@@ -21,7 +21,8 @@ type failure struct {
 // attempt that lost its race is not among them, nor is one that was pre-empted.
 func wasLost(a *history.Attempt) bool {
 	return a.State == history.Failed || a.State == history.Killed &&
-		(a.FirstFinish > 0 || strings.Contains(a.Error, "Lost task tracker") || strings.Contains(a.Error, "unusable node") || strings.Contains(a.Error, "*lost* node"))
+		(a.FirstFinish > 0 || strings.Contains(a.Error, "Lost task tracker") ||
+			strings.Contains(a.Error, "unusable node") || strings.Contains(a.Error, "*lost* node"))
 }
 
 // failures groups the lost attempts by their errors, the largest group first.
@@ -62,11 +63,17 @@ func reasonOf(a *history.Attempt) string {
 	return cmp.Or(clip(first, 400), "no reason was recorded")
 }
 
-// kindOf drops the words of an error that differ between attempts: those with several digits, such as ids and ports.
+// kindOf drops the words of an error that differ between attempts: those with digits, apart from an exit status.
 func kindOf(reason string) string {
-	return strings.Join(slices.DeleteFunc(strings.Fields(reason), func(word string) bool {
-		return strings.IndexFunc(word, unicode.IsDigit) != strings.LastIndexFunc(word, unicode.IsDigit)
-	}), " ")
+	var kept []string
+	before := ""
+	for word := range strings.FieldsSeq(reason) {
+		if !strings.ContainsFunc(word, unicode.IsDigit) || before == "code" || before == "status" || before == "of" {
+			kept = append(kept, word)
+		}
+		before = word
+	}
+	return strings.Join(kept, " ")
 }
 
 // hostsOf lists the hosts of some attempts, the one with the most first, and gives their counts.
@@ -132,7 +139,7 @@ func (e *exam) failedAttempts() {
 	if restarts > 0 { // The attempts that died with a master leave no record, only a hole.
 		fixed = fixed.prompt(e.norms)
 	}
-	seconds, ok := e.adopt(fixed, stakes{fault.jitters / 2, fault.share})
+	seconds, ok := e.adopt(fixed, plainFault)
 	if !ok {
 		return
 	}
@@ -140,7 +147,7 @@ func (e *exam) failedAttempts() {
 	lost := e.describeFailures(&f, groups)
 	f.Summary, f.Advice = fmt.Sprintf("the work of %s was lost and done again", many(len(lost), "attempt")), e.failureAdvice(lost)
 	if restarts > 0 {
-		restarted := fmt.Sprintf("the application master was restarted %s, and the attempts then running were lost", many(restarts, "time"))
+		restarted := fmt.Sprintf("the application master was restarted %s, and the attempts then running were lost", often(restarts))
 		if len(lost) > 0 {
 			f.Evidence = append(f.Evidence, "Also, "+restarted+".")
 		} else {
@@ -192,7 +199,7 @@ func (e *exam) logsCommand(attempt *history.Attempt) string {
 	case e.engine == onKozo:
 		return show.Command("kozo", "logs", attempt.ID)
 	}
-	return fmt.Sprintf("see %s under logs/userlogs on %s.", attempt.ID, cmp.Or(attempt.Host, "its host"))
+	return fmt.Sprintf("logs/userlogs/%s on %s", attempt.ID, cmp.Or(attempt.Host, "its host"))
 }
 
 // jobFailed counts the whole of the job's time as lost.
@@ -200,7 +207,15 @@ func (e *exam) jobFailed() {
 	f := Finding{Cause: JobFailed, Seconds: e.elapsed, Summary: "the job did not succeed, and its history gives no reason"}
 	why, groups := e.job.Failure(), e.failures()
 	// The errors of a task that failed for good ended the job, however common the others were.
-	fatal := func(a *history.Attempt) bool { return a.Task.State == history.Failed }
+	failed := func(a *history.Attempt) bool { return a.State == history.Failed }
+	var culprit *history.Task
+	most := 0
+	for _, task := range e.job.Tasks {
+		if n := len(filter(task.Attempts, failed)); task.State == history.Failed && n > most {
+			culprit, most = task, n
+		}
+	}
+	fatal := func(a *history.Attempt) bool { return a.Task == culprit && failed(a) }
 	slices.SortStableFunc(groups, func(a, b *failure) int {
 		return cmp.Compare(len(filter(b.attempts, fatal)), len(filter(a.attempts, fatal)))
 	})
@@ -221,8 +236,7 @@ func (e *exam) jobFailed() {
 			f.Evidence = append([]string{firstLine(why.Summary)}, f.Evidence...)
 		}
 	case len(culprits) > 0:
-		task := culprits[0].Task
-		f.Summary = fmt.Sprintf("%s failed %s: %s", task.ID, many(len(filter(task.Attempts, wasLost)), "time"), reasonOf(culprits[0]))
+		f.Summary = fmt.Sprintf("%s failed %s: %s", culprit.ID, often(most), reasonOf(culprits[0]))
 	case why != nil:
 		f.Summary = firstLine(cmp.Or(why.Cause, why.Summary))
 	case len(groups) > 0:

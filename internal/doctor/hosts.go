@@ -89,11 +89,11 @@ func (e *exam) slowHost() {
 		Cause: SlowHost, Seconds: seconds, Hosts: hosts,
 		Summary: fmt.Sprintf("%s on %s took %s as long as others with as much input",
 			many(len(slow), "attempt"), some(hosts), times(medianOf(slow, func(s sample) float64 { return s.factor }))),
-		Advice: "Check the load, the disks and the memory of " + some(hosts) + ", or take it out of service.",
+		Advice: "Check the load, the disks and the memory there, or take the host out of service.",
 	}
 	for i, one := range slow {
 		one.explained, f.Attempts = true, append(f.Attempts, one.attempt.ID)
-		if i < 3 {
+		if e.stageOf(one.task).slowHost = true; i < 3 {
 			f.Evidence = append(f.Evidence, e.accountOfSlow(one.task, one.attempt))
 		}
 	}

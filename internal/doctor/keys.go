@@ -39,7 +39,7 @@ func heaviestKey(t *task, usual float64) float64 {
 func describeKeys(keys []event.KeyCount, records float64) string {
 	var shares []string
 	for _, key := range keys[:min(len(keys), 3)] {
-		if len(shares) == 0 || float64(key.Records) >= records/100 {
+		if float64(key.Records) >= records/100 {
 			shares = append(shares, fmt.Sprintf("%s has %s (%s)",
 				strconv.Quote(clip(key.Key, 60)), many(float64(key.Records), "record"), percent(float64(key.Records), records)))
 		}
@@ -78,7 +78,11 @@ func (e *exam) skew() {
 	} else if hot = hot && (len(others) > 0 || worst.groups == 1 || key > worst.records/2); !hot {
 		c.largest = key / records
 	}
-	seconds, ok := e.adoptCut(s, c, imbalance)
+	at := imbalance
+	if worst.sizeAgainst(&mean) >= bigFactor {
+		at = plainFault
+	}
+	seconds, ok := e.adoptCut(s, c, at)
 	if !ok {
 		return
 	}

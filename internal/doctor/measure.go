@@ -37,8 +37,8 @@ type stage struct {
 	typical task
 	// slots is the most of its attempts that ran at once, in a job that succeeded.
 	slots int
-	// recut is set once a finding has shared the stage's work out anew.
-	recut bool
+	// recut is set once a finding has shared the stage's work out anew, and slowHost if one held it up.
+	recut, slowHost bool
 }
 
 // startup is how long a task of this job takes before its first record: a best guess, and the most that it can be.
@@ -167,10 +167,11 @@ func (e *exam) guessStartup(mapsEnd history.Millis) startup {
 
 // setUp is the part of a reduce's wait and shuffle that went on starting it.
 func (e *exam) setUp(times ReduceTimes) float64 {
-	if whole := (times.Wait + times.Shuffle).Seconds(); whole <= e.startup.most {
-		return whole
+	whole := (times.Wait + times.Shuffle).Seconds()
+	if wasReady := times.Wait > 0 && times.Shuffle.Seconds() <= e.poll; wasReady || whole > e.startup.most {
+		return min(whole, e.startup.likely)
 	}
-	return e.startup.likely
+	return whole
 }
 
 func typicalOf(tasks []*task) task {

@@ -1,9 +1,11 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"kozo/internal/conf"
@@ -30,7 +32,7 @@ func (e *exam) misspelt() []string {
 			meant, _ = conf.Suggest(name)
 			suggestions.Store(name, meant)
 		}
-		if meant != "" {
+		if meant != "" && !strings.Contains(name, ".fileoutputformat.compression.") { // Hadoop 0.21 spelt them so.
 			notes = append(notes, fmt.Sprintf("%s is no setting of Hadoop's, and did nothing. Was %s meant?", name, meant))
 		}
 	}
@@ -61,8 +63,12 @@ func (e *exam) stillRunning() string {
 	return note
 }
 
-// pipeSize is the most input that a script can leave unread without holding kozo up.
-const pipeSize = 1 << 20
+const (
+	// pipeSize is the most input that a script can leave unread without holding kozo up.
+	pipeSize = 1 << 20
+	// A script that idles through more than engineRate bytes a second is waiting for kozo.
+	engineRate = 20 << 20
+)
 
 // bottleneck says whether a stage's script or kozo set its pace.
 func (e *exam) bottleneck(s *stage, script string) string {
@@ -80,10 +86,11 @@ func (e *exam) bottleneck(s *stage, script string) string {
 	switch {
 	case cpu >= 0.7*work:
 		return fmt.Sprintf("The %s set the pace, by computing: %s.", script, used)
-	case stalled >= work/2 || s.typical.bytes < pipeSize && s.typical.work > 0.1:
+	case s.typical.bytes > engineRate*s.typical.work: // The script's stdin is also full while it waits to write.
+	case stalled >= work/2 || max(s.typical.bytes, 2*s.typical.records) < pipeSize && s.typical.work > 0.1:
 		return fmt.Sprintf("The %s set the pace, but often waited, for a core or for something else: %s.", script, used)
 	}
-	return fmt.Sprintf("kozo and the storage set the pace, not the %s: %s, and kept kozo waiting for %s.", script, used, took(stalled))
+	return fmt.Sprintf("kozo and the storage set the pace, not the %s: %s.", script, used)
 }
 
 func (e *exam) keyNote() string {
@@ -91,7 +98,7 @@ func (e *exam) keyNote() string {
 	if len(keys) == 0 || keys[0].Records < 2 || e.finding(HotKey, NoCombiner) != nil {
 		return ""
 	}
-	return describeKeys(keys, records)
+	return cmp.Or(describeKeys(keys, records), "No key has as much as 1% of the records.")
 }
 
 func (e *exam) combinerNote() string {

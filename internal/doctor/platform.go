@@ -51,7 +51,7 @@ func platformOf(job *history.Job) platform {
 			jitter: shortest.Seconds(), gap: 0.05, launch: 0.5, usualStartup: 0.002, longestStartup: 0.5, fewWaves: 7,
 		}
 	case len(job.Masters) > 0:
-		p.engine, p.norms = onYARN, norms{jitter: 2.5, gap: 2, launch: 8, usualStartup: 2, longestStartup: 7, poll: 1, fewWaves: 3}
+		p.engine, p.norms = onYARN, norms{jitter: 2.5, gap: 2, launch: 6, usualStartup: 2, longestStartup: 7, poll: 1, fewWaves: 3}
 	default:
 		p.engine, p.norms = onTrackers, norms{jitter: 3, gap: 0.75, launch: 10, usualStartup: 2, longestStartup: 7, poll: 6, fewWaves: 3}
 	}

@@ -62,7 +62,7 @@ func (e *exam) tooFewReducers() {
 	if keys := heavyKeys(s.tasks...); len(keys) > 0 && records > 0 {
 		c.largest = float64(keys[0].Records) / records
 	}
-	if 2*len(s.tasks) > c.tasks {
+	if 2*len(s.tasks) > c.tasks || greatest(s.tasks, workOf).work < e.least(redesign) { // More reducers need not copy faster.
 		return
 	}
 	seconds, ok := e.adoptCut(s, c, redesign)
@@ -125,9 +125,9 @@ func (e *exam) noCombiner() {
 	if left <= 0 || left > worthCombining*records {
 		return
 	}
-	// A reducer that works hard on each record would do the same as a combiner. Only where it does hardly anything
-	// but that, on records that nearly all repeat, is a lighter combiner likely to exist.
-	if work > lightReducer*records && (left > records/50 || lengthOf(&s.typical) < e.elapsed/2) {
+	// A reducer that works hard on each record would do the same as a combiner. Only where nearly all the records
+	// repeat is it worth writing a lighter one.
+	if work > lightReducer*records && left > records/20 {
 		return
 	}
 	// The reducer's CPU is not saved, but moves to the maps.
@@ -151,6 +151,9 @@ func (e *exam) noCombiner() {
 			s.accountOfTypical(), describeKeys(heavyKeys(s.tasks...), records),
 		},
 		Advice: "Add a combiner, or add up in the mapper. The reducer serves as one only if it can read its own output: one that counts lines cannot.",
+	}
+	if sum(s.tasks, workOf) > 2*moved*float64(len(e.maps.tasks)) {
+		f.Evidence = append(f.Evidence, "The reducer spent most of its time off the CPU. The saving is that of a combiner which does not.")
 	}
 	e.report(f)
 }

@@ -109,6 +109,12 @@ func (e *exam) recut(s *stage, c cut) schedule {
 		gap: medianOf(old.turns, func(t turn) float64 { return t.gap }), setUp: medianOf(old.turns, func(t turn) float64 { return t.setUp }),
 	}
 	p := old.widened(c.slots)
+	if s.kind == history.Reduce && e.engine == onYARN { // More reduces get the containers that the last maps leave.
+		for i := len(old.slots); i < c.slots; i++ {
+			p.slots[i] = opening{1, e.gap / 2}
+			piece.setUp = max(piece.setUp, e.usualStartup)
+		}
+	}
 	p.turns = slices.Repeat([]turn{piece}, c.tasks)
 	p.turns[0].length = max(each, c.fixed+work*c.largest)
 	if c.tasks > c.slots {
@@ -124,8 +130,18 @@ func (e *exam) open(s *stage) bool {
 	return !s.recut && tasks > 0 && !e.job.Uber
 }
 
-// adoptCut is adopt for a new cut.
+// adoptCut is adopt for a new cut. A cut has no lost attempts and no slots that came late, but is not what removes
+// them, so it is measured against the old tasks without those.
 func (e *exam) adoptCut(s *stage, c cut, at stakes) (seconds float64, ok bool) {
-	seconds, s.recut = e.adopt(e.recut(s, c), at)
+	fixed := e.recut(s, c)
+	tidy := fixed.of(s)
+	piece := tidy.turns[0]
+	tidy.turns = nil
+	for _, t := range e.plan.of(s).turns {
+		if piece.length, piece.wins, piece.holds = t.length, t.wins, t.holds; t.wins || t.holds {
+			tidy.turns = append(tidy.turns, piece)
+		}
+	}
+	seconds, s.recut = e.adoptFrom(min(e.end, e.plan.with(s, tidy).replay()+e.jitter), fixed, at)
 	return seconds, s.recut
 }

@@ -20,7 +20,9 @@ func (e *exam) slowShuffle(rate float64) {
 	if !e.open(s) {
 		return
 	}
-	slow := filter(s.tasks, func(t *task) bool { return t.copying > max(e.poll, t.work*2/3) && t.bytes < rate*t.copying })
+	slow := filter(s.tasks, func(t *task) bool {
+		return !t.explained && t.copying > max(e.poll, t.work*2/3) && t.bytes < rate*t.copying
+	})
 	if len(slow) == 0 {
 		return
 	}
@@ -59,7 +61,7 @@ func (e *exam) slowShuffle(rate float64) {
 		f.Fix = append(f.Fix, e.option(copiers, min(len(e.maps.tasks), 20)))
 	}
 	for _, t := range slow {
-		t.copying = min(t.copying, e.poll)
+		t.explained = true
 	}
 	e.report(f)
 }

@@ -53,7 +53,7 @@ func (e *exam) mergeTime(t *task) float64 {
 
 func (e *exam) excessSpills() {
 	maps, reduces := filter(e.maps.tasks, e.respilled), filter(e.reduces.tasks, e.remerged)
-	if len(maps)+len(reduces) == 0 || len(e.maps.tasks) == 0 || e.job.Reduces == 0 {
+	if len(maps)+len(reduces) == 0 || sum(e.maps.tasks, outputOf) <= 0 || e.job.Reduces == 0 {
 		return
 	}
 	fixed := e.plan
@@ -134,7 +134,7 @@ func (e *exam) sortBufferFix() (evidence []string, advice string, fix []string) 
 		fix = append(fix, e.option("io.sort.record.percent", fmt.Sprintf("%.3f", min(max(share, 0.01), 0.99))))
 	}
 	if need > most {
-		advice = fmt.Sprintf("That does not fit a heap of %.0f MiB. Raise -Xmx and the buffer together, or give each map less input", e.heap())
+		advice = fmt.Sprintf("A buffer of %.0f MiB would crowd a heap of %.0f MiB. Raise both, or give each map less input", need, e.heap())
 		if largest.bytes > 0 {
 			advice += fmt.Sprintf(": blocks or splits of %s", size(largest.bytes*most/need))
 			maps := sum(e.maps.tasks, bytesOf) / (largest.bytes * most / need)

@@ -15,6 +15,8 @@ const (
 	modestSplit, modestMap = 8 << 20, 30
 	// The bytes a second of a slow script that computes, and of one that waits for something on each record.
 	slowScript, crawlingScript = 1 << 20, 100 << 10
+	// mostlyStartup is a little under half, since the estimate is rough.
+	mostlyStartup = 0.45
 	// largestSplit is the most that a fix puts into one map.
 	largestSplit = 256 << 20
 )
@@ -82,9 +84,9 @@ func (e *exam) bigInput() {
 	if e.engine != onKozo && len(s.tasks) == 1 && whole {
 		slots = e.reduceSlots()
 	}
-	summary, at := "", imbalance
+	summary, at := "", plainFault
 	switch {
-	case len(big) > 0 && 3*len(big) <= len(s.tasks):
+	case len(big) > 0 && len(big) <= max(min(len(s.tasks)/3, 3), len(s.tasks)/10): // More are a second kind of input.
 		longest = greatest(big, workOf)
 		summary = fmt.Sprintf("one map had %s the typical input", times(longest.sizeAgainst(&s.typical)))
 		if len(big) > 1 {
@@ -114,7 +116,7 @@ func (e *exam) bigInput() {
 	case dense && e.engine != onKozo:
 		f.Advice = "Its file seems to be compressed in a way that cannot be split, as gzip is, so no setting helps: " + repack + "."
 	default:
-		f.Advice, f.Fix = "Cut the input into smaller splits.", e.splitOptions(maps)
+		f.Advice, f.Fix = "Cut the input into smaller splits.", e.splitOptions(max(maps, len(s.tasks)))
 		if e.perSplit() {
 			f.Advice += perSplitWarning
 		} else if e.engine != onKozo {
@@ -128,8 +130,9 @@ func (e *exam) bigInput() {
 // Otherwise it is the time that so little input cannot account for, within what a start-up can take.
 func (e *exam) mapStartup(tasks []*task) float64 {
 	typical := e.maps.typical
-	if value, ok := intercept(tasks); ok {
-		return min(max(value, 0), typical.work)
+	fitted, known, plain := intercept(tasks)
+	if known && plain {
+		return min(max(fitted, 0), typical.work)
 	}
 	startup := e.startup.likely
 	if typical.bytes < 0 {
@@ -141,6 +144,9 @@ func (e *exam) mapStartup(tasks []*task) float64 {
 	if reading := typical.bytes / crawlingScript; reading < typical.work/4 {
 		startup = max(startup, min(typical.work-reading, e.longestStartup))
 	}
+	if known && fitted > typical.work/2 {
+		return min(startup, fitted)
+	}
 	return startup
 }
 
@@ -150,9 +156,9 @@ func (e *exam) smallFiles() {
 	if !e.open(s) || len(s.tasks) <= e.fewWaves*e.slotsFor(s) {
 		return
 	}
-	slots, gap := e.slotsFor(s), medianOf(e.plan.maps.turns, func(t turn) float64 { return t.gap })
-	startup := e.mapStartup(filter(s.tasks, func(t *task) bool { return !t.explained }))
-	if startup+gap < (s.typical.work+gap)/2 {
+	slots, gap := e.slotsFor(s), min(medianOf(e.plan.maps.turns, func(t turn) float64 { return t.gap }), e.gap)
+	startup := e.mapStartup(filter(s.tasks[slots:], func(t *task) bool { return !t.explained })) // The first wave finds cold caches.
+	if startup+gap < mostlyStartup*(s.typical.work+gap) {
 		return
 	}
 	bytes := max(sum(s.tasks, bytesOf), 0)

@@ -18,9 +18,8 @@ func shorten(delay, normal float64) float64 {
 	return delay
 }
 
-// prompt returns the schedule without its undue delays: before the first task, and before each later one.
+// prompt returns the schedule without the undue delays between its tasks.
 func (s schedule) prompt(n norms) schedule {
-	s.lead = shorten(s.lead, n.launch)
 	for _, p := range []*phase{&s.maps, &s.reduces} {
 		*p = p.change(func(t *turn) {
 			if t.gap = shorten(t.gap, n.gap); t.follows == followsEnd {
@@ -49,15 +48,26 @@ func (s schedule) usualGap() float64 {
 	return medianOf(slices.Concat(s.maps.turns[s.maps.firstWave:], s.reduces.turns[s.reduces.firstWave:]), func(t turn) float64 { return t.gap })
 }
 
+// promptLead is the time to the first task without undue delay. On YARN, the master waits in the queue first.
+func (e *exam) promptLead() float64 {
+	if e.engine != onYARN {
+		return shorten(e.plan.lead, e.launch)
+	}
+	queued := min(e.job.Submit.Until(e.job.Masters[0].Start).Seconds(), e.plan.lead)
+	return shorten(queued, 1.5*e.gap) + shorten(e.plan.lead-queued, e.launch)
+}
+
 func (e *exam) slowStart() {
 	before, normal := e.plan, e.norms
 	heartbeat := e.number(masterHeartbeat, 1000) / 1000
 	slowBeat := e.engine == onYARN && heartbeat > 1.5
 	fixed := before.prompt(normal)
-	if slowBeat { // A request and its answer each wait for a beat, so the setting explains delays that chance might too.
-		normal.gap /= 2
+	fixed.lead = e.promptLead()
+	if slowBeat { // A request and its answer each wait for a beat, so the setting explains delays that chance might not.
+		normal.gap *= 0.75
+		lead := fixed.lead
 		fixed = before.prompt(normal)
-		fixed.lead = max(before.lead-2*(heartbeat-1), min(before.lead, e.job.Submit.Until(e.job.Launch).Seconds()+e.gap))
+		fixed.lead = min(lead, e.job.Submit.Until(e.job.Launch).Seconds()+1.5*e.gap)
 	}
 	seconds, ok := e.adopt(fixed, imbalance)
 	if !ok {
@@ -87,7 +97,7 @@ func (e *exam) slowStart() {
 	case slowBeat:
 		f.Advice = fmt.Sprintf("The application master asks for containers only every %s. Go back to the default.", took(heartbeat))
 		f.Fix = []string{e.option(masterHeartbeat, 1000)}
-	case e.engine == onTrackers && gap > 2*normal.gap && gap < 4 && e.setting(outOfBand) != "true":
+	case e.engine == onTrackers && before.lead-fixed.lead < seconds/2 && gap > 2*normal.gap && gap < 4 && e.setting(outOfBand) != "true":
 		f.Advice = fmt.Sprintf("A TaskTracker asks for work only at its heartbeat. Set %s to true in the trackers' mapred-site.xml, "+
 			"so that one asks as soon as a task ends. That does not speed up a job's first tasks.", outOfBand)
 	case e.engine == onKozo:

@@ -63,9 +63,9 @@ func longestFirst(tasks []*task) []string {
 	return ids
 }
 
-// intercept fits a line to the tasks' work against their bytes, and returns its value at no bytes. ok is false unless
-// the fit pins that down, and the sizes either vary widely or explain most of how the times do.
-func intercept(tasks []*task) (value float64, ok bool) {
+// intercept fits a line to the tasks' work against their bytes, and returns its value at no bytes. known says that
+// the fit pins that down, and plain that the sizes either vary widely or explain most of how the times do.
+func intercept(tasks []*task) (value float64, known, plain bool) {
 	n := float64(len(tasks))
 	meanX, meanY := sum(tasks, bytesOf)/n, sum(tasks, workOf)/n
 	var xx, xy, yy float64
@@ -74,9 +74,9 @@ func intercept(tasks []*task) (value float64, ok bool) {
 		xx, xy, yy = xx+x*x, xy+x*y, yy+y*y
 	}
 	if n < 3 || meanX <= 0 || xx == 0 {
-		return 0, false
+		return 0, false, false
 	}
 	explained := xy * xy / xx
 	deviation := math.Sqrt(max(yy-explained, 0) / (n - 2) * (1/n + meanX*meanX/xx))
-	return meanY - xy/xx*meanX, deviation < meanY/8 && (math.Sqrt(xx/n) > meanX/5 || explained > yy/2)
+	return meanY - xy/xx*meanX, deviation < meanY/8, math.Sqrt(xx/n) > meanX/5 || explained > yy/2
 }

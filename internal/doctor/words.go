@@ -35,13 +35,23 @@ func times(factor float64) string {
 	return fmt.Sprintf("%.1f times", factor)
 }
 
+func often(n int) string {
+	if n == 1 {
+		return "once"
+	}
+	return many(n, "time")
+}
+
 // some joins the first few names.
 func some(names []string) string {
 	const shown = 3
 	if len(names) > shown+1 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
-	return strings.Join(names, ", ")
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
 }
 
 // clip cuts users' text to a length that suits one line.
