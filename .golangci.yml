@@ -55,15 +55,15 @@ linters:
       rules:
         # Nothing but a command imports a face.
         below-faces:
-          files: ["**/internal/{preflight,engine,coordinator,worker,task,script,reaper,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
+          files: ["**/internal/{replay,trial,locate,preflight,engine,coordinator,worker,task,script,reaper,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
           deny: [
             {pkg: kozo/internal/cli$}, {pkg: kozo/internal/hadoopcli$}, {pkg: kozo/internal/fsshell$},
-            {pkg: kozo/internal/shim$}, {pkg: kozo/internal/progress$}]
+            {pkg: kozo/internal/shim$}, {pkg: kozo/internal/progress$}, {pkg: kozo/internal/web$}]
         # Checks come before a job runs: only the faces and the engine, their common entry, ask for them.
         below-description:
           files: ["**/internal/{coordinator,worker,task,script,reaper,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
           deny: [
-            {pkg: kozo/internal/preflight$}]
+            {pkg: kozo/internal/preflight$}, {pkg: kozo/internal/replay$}, {pkg: kozo/internal/trial$}]
         # A task knows nothing of scheduling.
         below-control:
           files: ["**/internal/{task,script,reaper,workdir,explain,split,input,output,record,keyspec,builtin,sorter,shuffle,balance,arena,codec,seqfile,plaintext,store,history,doctor,report,conf,job,id,event,counter,problem,home,javatext,printable,show}/**"]
@@ -81,7 +81,7 @@ linters:
           deny: [
             {pkg: kozo/internal/split$}, {pkg: kozo/internal/input$}, {pkg: kozo/internal/output$},
             {pkg: kozo/internal/record$}, {pkg: kozo/internal/keyspec$}, {pkg: kozo/internal/builtin$},
-            {pkg: kozo/internal/sorter$}, {pkg: kozo/internal/shuffle$},
+            {pkg: kozo/internal/sorter$}, {pkg: kozo/internal/shuffle$}, {pkg: kozo/internal/balance$},
             {pkg: kozo/internal/codec$}, {pkg: kozo/internal/seqfile$}, {pkg: kozo/internal/plaintext$}]
         # Data is testable without a job.
         jobless:
