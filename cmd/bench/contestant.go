@@ -14,7 +14,8 @@ type contestant struct {
 	name, title string
 	version     []string // prints it, and fails if the contestant is not installed
 	command     func(r *race) []string
-	discards    bool // leaves no output
+	discards    bool   // leaves no output
+	fetch       string // a script that makes "out", if the command leaves its output elsewhere
 }
 
 const (

@@ -27,7 +27,8 @@ import (
 type settings struct {
 	dir, kozo, hadoop      string
 	workloads, contestants string
-	runs                   int
+	runs, smallFiles       int
+	stores                 bool
 	patience               time.Duration
 	scale                  float64
 	seed                   uint64
@@ -48,8 +49,10 @@ func main() {
 	flag.DurationVar(&s.patience, "patience", 6*time.Second, "run a contestant no more once it has spent this long on a workload")
 	flag.Float64Var(&s.scale, "scale", 1, "multiply the size of every input")
 	flag.Uint64Var(&s.seed, "seed", 1, "seed of the inputs")
+	flag.BoolVar(&s.stores, "stores", false, fmt.Sprint("race on the HDFS and S3 of scripts/services instead, with the workloads ", errands(0)))
+	flag.IntVar(&s.smallFiles, "files", 5000, "`number` of small files for -stores, up to 10000")
 	flag.Parse()
-	if flag.NArg() > 0 || s.scale <= 0 {
+	if flag.NArg() > 0 || s.scale <= 0 || s.smallFiles < 1 || s.smallFiles > 10000 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -61,11 +64,7 @@ func main() {
 	}
 }
 
-func bench(ctx context.Context, out io.Writer, s settings) error {
-	loads, err := pick(workloads(), s.workloads)
-	if err != nil {
-		return err
-	}
+func bench(ctx context.Context, out io.Writer, s settings) (err error) {
 	// Commands run in another folder.
 	for _, path := range []*string{&s.dir, &s.kozo, &s.hadoop} {
 		if *path != "" {
@@ -84,23 +83,14 @@ func bench(ctx context.Context, out io.Writer, s settings) error {
 	defer os.RemoveAll(root)
 
 	fmt.Fprintf(out, "# Benchmark\n\n%d cores, %s/%s, scale %g, seed %d.\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, s.scale, s.seed)
-	field, err := enlist(out, s, root)
+	run := raceOnDisk
+	if s.stores {
+		run = raceOnStores
+	}
+	all, err := run(ctx, out, s, root)
 	if err != nil {
 		return err
 	}
-	all := results{}
-	for _, w := range loads {
-		r, err := prepare(ctx, w, s, root)
-		if err != nil {
-			return err
-		}
-		entered := slices.DeleteFunc(slices.Clone(field), func(c contestant) bool { return !slices.Contains(w.contestants, c.name) })
-		all[w.name] = r.run(ctx, entered, s)
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-	}
-	report(out, loads, field, all)
 	for _, race := range all {
 		for _, r := range race {
 			if r.err != nil {
@@ -111,21 +101,43 @@ func bench(ctx context.Context, out io.Writer, s settings) error {
 	return nil
 }
 
+// raceOnDisk runs the chosen workloads and prints their results.
+func raceOnDisk(ctx context.Context, out io.Writer, s settings, root string) (results, error) {
+	loads, err := pick(workloads(), s.workloads)
+	if err != nil {
+		return nil, err
+	}
+	field, err := enlist(out, s, root)
+	if err != nil {
+		return nil, err
+	}
+	all := results{}
+	for _, w := range loads {
+		r, err := prepare(ctx, w, s, root)
+		if err != nil {
+			return nil, err
+		}
+		entered := slices.DeleteFunc(slices.Clone(field), func(c contestant) bool { return !slices.Contains(w.contestants, c.name) })
+		all[w.name] = r.run(ctx, entered, s)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	report(out, loads, field, all)
+	return all, nil
+}
+
 // enlist returns the chosen contestants that are installed, and lists their versions.
 func enlist(out io.Writer, s settings, root string) ([]contestant, error) {
-	built := filepath.Join(root, "kozo")
-	kozo := cmp.Or(s.kozo, built)
-	chosen, err := pick(contestants(kozo, s.hadoop), s.contestants)
+	chosen, err := pick(contestants(cmp.Or(s.kozo, filepath.Join(root, "kozo")), s.hadoop), s.contestants)
 	if err != nil {
 		return nil, err
 	}
 	var field []contestant
 	for _, c := range chosen {
-		if c.name == "kozo" && kozo == built {
-			build := exec.Command("go", "build", "-o", built, "kozo/cmd/kozo")
-			build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-			if err := build.Run(); err != nil {
-				return nil, fmt.Errorf("build kozo: %w", err)
+		if c.name == "kozo" {
+			if _, err := binary(s, root); err != nil {
+				return nil, err
 			}
 		}
 		version, err := c.probe()
@@ -145,6 +157,20 @@ func enlist(out io.Writer, s settings, root string) ([]contestant, error) {
 		fmt.Fprintln(out, "\nHadoop runs in local mode. As scripts/hadoop/install makes it, it lacks its native library.")
 	}
 	return field, nil
+}
+
+// binary returns the kozo to measure, which it builds in root if none was named.
+func binary(s settings, root string) (string, error) {
+	if s.kozo != "" {
+		return s.kozo, nil
+	}
+	built := filepath.Join(root, "kozo")
+	build := exec.Command("go", "build", "-o", built, "kozo/cmd/kozo")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if err := build.Run(); err != nil {
+		return "", fmt.Errorf("build kozo: %w", err)
+	}
+	return built, nil
 }
 
 // pick returns the choices that a comma-separated list names, or all of them for an empty list.

@@ -30,6 +30,7 @@ type race struct {
 	work      string // where commands run; empty at the start of each
 	scratch   string
 	want      digest
+	tidy      string // a script that removes what a turn left on a server
 }
 
 // A result is a contestant's fastest run.
@@ -124,7 +125,8 @@ func (best result) with(latest result, err error) result {
 	return best
 }
 
-func (r *race) turn(ctx context.Context, c contestant, check bool) (result, error) {
+func (r *race) turn(ctx context.Context, c contestant, check bool) (_ result, err error) {
+	defer func() { err = errors.Join(err, r.untimed(ctx, r.root, r.tidy)) }()
 	// Removing the output at once spares the next contestant its write-back.
 	defer os.RemoveAll(r.work)
 	defer os.RemoveAll(r.scratch)
@@ -133,6 +135,9 @@ func (r *race) turn(ctx context.Context, c contestant, check bool) (result, erro
 	}
 	measured, err := r.measure(ctx, r.work, c.command(r))
 	if err != nil || !check || c.discards {
+		return measured, err
+	}
+	if err := r.untimed(ctx, r.work, c.fetch); err != nil {
 		return measured, err
 	}
 	out := filepath.Join(r.work, "out")
@@ -147,6 +152,14 @@ func (r *race) turn(ctx context.Context, c contestant, check bool) (result, erro
 		return measured, fmt.Errorf("wrong output: %w", err)
 	}
 	return measured, nil
+}
+
+// untimed runs a script in dir, unless it is empty.
+func (r *race) untimed(ctx context.Context, dir, script string) (err error) {
+	if script != "" {
+		_, err = r.measure(ctx, dir, shell(script))
+	}
+	return err
 }
 
 // measure runs a command in dir. CPU time and peak memory cover the processes that it waited for.

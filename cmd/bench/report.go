@@ -34,9 +34,12 @@ func report(w io.Writer, ran []workload, field []contestant, all results) {
 	section("CPU seconds, scripts included", func(_, _ string, r result) string { return figure(r.cpu.Seconds()) })
 	section("Peak resident MiB of the largest process", func(_, _ string, r result) string { return fmt.Sprint(r.peak >> 20) })
 	section("Runs, with the warm-up", func(_, _ string, r result) string { return fmt.Sprint(r.runs) })
+	printGoals(w, goals(), all)
+}
 
+func printGoals(w io.Writer, goals []goal, all results) {
 	rows := [][]string{{"Goal (over several workloads, the geometric mean)", "Target", "Measured", "Verdict"}}
-	for _, g := range goals() {
+	for _, g := range goals {
 		if row := g.judge(all); row != nil {
 			rows = append(rows, row)
 		}
