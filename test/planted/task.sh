@@ -6,7 +6,7 @@
 #   COPIES, PAD            records printed for each one read, and the bytes added to each
 #   VICTIM                 a pattern for "ATTEMPT@HOST"; an attempt that matches is SLOW times slower, and if FAIL
 #                          is set, fails when its work is done
-# shellcheck disable=SC2154,SC2254 # Hadoop sets the attempt id, and VICTIM is meant as a pattern
+# shellcheck disable=SC2153,SC2154,SC2254 # The job sets these variables, and VICTIM is meant as a pattern
 slow=1 fail=0
 case $mapreduce_task_attempt_id@${NM_HOST:-} in ${VICTIM:-none}) slow=${SLOW:-1} fail=${FAIL:-0} ;; esac
 cost=0 start=0
