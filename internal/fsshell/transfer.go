@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,6 +62,9 @@ func (t *transfer) run() {
 	for i, s := range t.files {
 		sources[i] = s.src
 	}
+	// The HDFS library makes 2.5 bytes of garbage for each that it sends. Beside this ballast, which is never touched,
+	// the collector runs a tenth as often; unlike a higher GOGC, it does not multiply the memory of a long plan.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
 	m := t.startMeter(sources)
 	t.parallel(t.dirs, func(s *step) error { return s.dst.wrap(s.dst.Store.Mkdir(t.ctx, s.dst.Path)) })
 	t.parallel(t.files, func(s *step) error {
@@ -136,7 +140,7 @@ func (t *transfer) copyFile(s *step, m *meter) (err error) {
 	case t.move && isSameFile(s.src, s.dst):
 		return fmt.Errorf("`%s' to `%s': are identical", s.src.name, s.dst.name)
 	}
-	opts := store.CreateOptions{Replace: t.has("f"), Durable: t.move, Size: s.src.info.Size}
+	opts := store.CreateOptions{Replace: t.has("f"), Durable: t.move, Unseen: s.batch != nil, Size: s.src.info.Size}
 	if err := t.write(s.dst, opts, func(w io.Writer) error { return t.copyFrom(s.src, w, m) }); err != nil {
 		return err
 	}

@@ -89,6 +89,9 @@ type CreateOptions struct {
 	Replace bool
 	// Durable makes Commit wait until the file would outlive a power cut, so that the caller may remove its source.
 	Durable bool
+	// Unseen says that the folder is new, and the caller's alone until it publishes or removes it. A store may then
+	// write the file in place.
+	Unseen bool
 	// Size is the expected length, or 0 if it is not known. It is a hint for choosing part sizes.
 	Size int64
 }

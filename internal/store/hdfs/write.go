@@ -174,7 +174,7 @@ func (s *Store) Append(ctx context.Context, name string) (io.WriteCloser, error)
 	return w, nil
 }
 
-// upload is a hidden file that Commit renames.
+// upload is a hidden file that Commit renames, unless it is in a hidden folder already.
 type upload struct {
 	*writer
 	hidden    string
@@ -188,13 +188,15 @@ func (s *Store) Create(ctx context.Context, name string, opts store.CreateOption
 	if err := s.writableFolder(ctx, dir); err != nil {
 		return nil, failed("create", name, err)
 	}
-	// Commit looks again. This look saves sending a large file in vain.
-	if opts.Size == 0 || opts.Size > packetSize {
+	hidden := path.Join(dir, ".kozo-"+rand.Text()+"._COPYING_")
+	if opts.Unseen {
+		hidden = name
+	} else if opts.Size == 0 || opts.Size > packetSize {
+		// Commit looks again. This look saves sending a large file in vain.
 		if err := s.call(ctx, func(c *session) error { return c.vacant(name, opts.Replace) }); err != nil {
 			return nil, failed("create", name, err)
 		}
 	}
-	hidden := path.Join(dir, ".kozo-"+rand.Text()+"._COPYING_")
 	w, err := s.create(ctx, hidden, opts.Durable)
 	if err != nil {
 		if ctx.Err() != nil { // the call may have got through
@@ -228,9 +230,11 @@ func (u *upload) Commit(ctx context.Context) error {
 		return err
 	}
 	var err error
-	if u.replace {
+	switch {
+	case u.hidden == u.name:
+	case u.replace:
 		err = u.store.rename(ctx, u.hidden, u.name, true)
-	} else {
+	default:
 		err = u.store.Rename(ctx, u.hidden, u.name)
 	}
 	u.published = err == nil
