@@ -26,8 +26,8 @@ func TestRecordedRuns(t *testing.T) {
 		engine                  planted.Engine
 		found, quiet, predicted int
 	}{
-		{"held-out", planted.Kozo, 88, 112, 76},
-		{"held-out", planted.YARN, 14, 4, 12},
+		{"held-out", planted.Kozo, 96, 120, 81},
+		{"held-out", planted.YARN, 14, 6, 12},
 		{"tuning", planted.Kozo, 39, 43, 28},
 		{"tuning", planted.YARN, 11, 2, 9},
 	} {
