@@ -1,6 +1,7 @@
 package fsshell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 
 	"kozo/internal/store"
+	"kozo/internal/store/resolve"
 )
 
 const (
@@ -42,6 +44,9 @@ func (sh *shell) copyFrom(src item, w io.Writer, m *meter) error {
 	return sh.read(src, func(f store.File) error {
 		if !src.info.Mode.IsRegular() {
 			return sh.pump(w, sh.interruptible(store.Reader(f)), m)
+		}
+		if src.info.Size > copyStep && !src.IsLocal() && !resolve.IsEmbedded(src.Location) {
+			return sh.relay(w, store.Reader(f), m)
 		}
 		return sh.pump(w, store.Reader(f), m)
 	})
@@ -81,6 +86,33 @@ func (sh *shell) pump(w io.Writer, r io.Reader, m *meter) error {
 		}
 		if err != nil || n < copyStep {
 			return err
+		}
+	}
+}
+
+// relay is pump for a large remote file: it writes one buffer while it fetches the next.
+func (sh *shell) relay(w io.Writer, r io.Reader, m *meter) error {
+	filling, draining := buffers.Get().(*[bufferSize]byte), buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(filling)
+	defer buffers.Put(draining)
+	written := make(chan error, 1)
+	written <- nil
+	for {
+		n, readErr := r.Read(filling[:])
+		if err := <-written; err != nil {
+			return err
+		}
+		filling, draining = draining, filling
+		go func(piece []byte) {
+			n, err := w.Write(piece)
+			m.addBytes(int64(n))
+			written <- err
+		}(draining[:n])
+		if readErr == io.EOF { // a wrapped EOF is a cut connection
+			return <-written
+		}
+		if err := cmp.Or(readErr, sh.ctx.Err()); err != nil {
+			return cmp.Or(<-written, err)
 		}
 	}
 }

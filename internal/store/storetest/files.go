@@ -98,6 +98,16 @@ func testCreate(f fixture) {
 	f.wantList(".", "dir/", "old")
 }
 
+func testCreateUnseen(f fixture) {
+	f.ok(f.tryPut("whole", "1", store.CreateOptions{Unseen: true}))
+	broken, err := f.store.Create(f.ctx, f.at("broken"), store.CreateOptions{Unseen: true})
+	f.ok(err)
+	_, err = io.WriteString(broken, "half")
+	f.ok(errors.Join(err, broken.Abort(f.ctx)))
+	f.wantContent("whole", "1")
+	f.wantList(".", "whole")
+}
+
 func testCreateRace(f fixture) {
 	winner := f.race(4, func(i int) error { return f.tryPut("file", strconv.Itoa(i), store.CreateOptions{}) })
 	f.wantContent("file", strconv.Itoa(winner))

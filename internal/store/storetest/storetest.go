@@ -26,6 +26,7 @@ func Run(t *testing.T, s store.Store, base string, largeSize int) {
 		{"List", testList},
 		{"Read", func(f fixture) { testRead(f, largeSize) }},
 		{"Create", testCreate},
+		{"CreateUnseen", testCreateUnseen},
 		{"CreateRace", testCreateRace},
 		{"Append", testAppend},
 		{"Mkdir", testMkdir},
