@@ -2,11 +2,12 @@
 package arena
 
 import (
-	"fmt"
 	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"kozo/internal/problem"
 )
 
 // HugePage is the size of the pages that back the bulk of an arena, where the system has them.
@@ -17,7 +18,7 @@ const HugePage = 2 << 20
 func Map(size int) ([]byte, error) {
 	mem, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
-		return nil, fmt.Errorf("map %d MiB of memory: %w", size>>20, err)
+		return nil, problem.New(problem.Failure, "map %d MiB of memory: %w", size>>20, err).WithFix("set a smaller --memory, or fewer --slots")
 	}
 	if whole := size &^ (HugePage - 1); whole > 2*HugePage {
 		preferHugePages(mem[HugePage : whole-HugePage])

@@ -3,6 +3,7 @@
 package script
 
 import (
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -52,15 +53,17 @@ func (s *Stdin) ReadFrom(r io.Reader) (total int64, err error) {
 	defer free()
 	for {
 		for chunk := range slices.Chunk(page, chunkSize) {
-			n, readErr := io.ReadFull(r, chunk)
+			n, readErr := 0, error(nil)
+			for n < len(chunk) && readErr == nil {
+				var more int
+				more, readErr = r.Read(chunk[n:])
+				n += more
+			}
 			total += int64(n)
-			if err := s.send(n, func(sent int) (int, error) {
-				vector := unix.Iovec{Base: &chunk[sent]}
-				vector.SetLen(n - sent)
-				return unix.Vmsplice(s.fd, []unix.Iovec{vector}, unix.SPLICE_F_NONBLOCK)
-			}); err != nil || readErr == io.EOF || readErr == io.ErrUnexpectedEOF {
+			if err := s.give(chunk[:n]); err != nil || errors.Is(readErr, io.EOF) {
 				return total, err
-			} else if readErr != nil {
+			}
+			if readErr != nil {
 				return total, readErr
 			}
 		}
@@ -68,6 +71,15 @@ func (s *Stdin) ReadFrom(r io.Reader) (total int64, err error) {
 			return total, err
 		}
 	}
+}
+
+// give puts the pages that hold data in the pipe.
+func (s *Stdin) give(data []byte) error {
+	return s.send(len(data), func(sent int) (int, error) {
+		vector := unix.Iovec{Base: &data[sent]}
+		vector.SetLen(len(data) - sent)
+		return unix.Vmsplice(s.fd, []unix.Iovec{vector}, unix.SPLICE_F_NONBLOCK)
+	})
 }
 
 // Splice sends part of a file without copying it.

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"runtime"
 
 	"golang.org/x/sys/unix"
@@ -23,6 +22,10 @@ const (
 	slotOverhead = 2 << 20
 	// mapOverhead is a map's split, its runs' lists and its place in a merge.
 	mapOverhead = 1 << 10
+	// reduceOverhead is the pages through which a large reduce feeds its script and writes its part.
+	reduceOverhead = 12 << 20
+	// ownAddresses is the address space that Go and its threads take.
+	ownAddresses = 2 << 30
 	// A larger sort buffer is no faster than merging.
 	maxSlotMemory = 256 << 20
 	minSlotMemory = 1 << 20
@@ -52,7 +55,7 @@ func newBudget(limits Limits, maps int) budget {
 	}
 	if b.slots == 0 {
 		cores := min(runtime.NumCPU(), runtime.GOMAXPROCS(0))
-		most := max(int(b.memory-ownMemory)/(slotOverhead+4*minSlotMemory), 1)
+		most := max(int(b.memory-ownMemory)/(slotOverhead+reduceOverhead+minSlotMemory), 2)
 		b.slots = min(cores, most)
 		b.spare = min(cores/2, most-b.slots)
 	}
@@ -66,6 +69,13 @@ func newBudget(limits Limits, maps int) budget {
 	usable := max(int(b.memory)-ownMemory-all*slotOverhead-maps*mapOverhead, 0)
 	b.working = max(min(usable*3/4, all*maxSlotMemory), all*minSlotMemory)
 	b.kept = max(usable-b.working, 0)
+	// Each slot reserves addresses for all that may be kept, which counts under ulimit -v.
+	var addresses unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &addresses) == nil {
+		room := max(int(min(addresses.Cur, 1<<46))-ownAddresses, 0) / 2
+		b.working = max(min(b.working, room/2), all*minSlotMemory)
+		b.kept = min(b.kept, room/(all+1))
+	}
 	b.maxRecord = int(min(max(b.memory/16, 16<<20), 256<<20))
 	for b.pipeSize = 1 << 20; b.pipeSize > 64<<10 && 2*all*b.pipeSize > pipeQuota; {
 		b.pipeSize /= 2
@@ -73,7 +83,11 @@ func newBudget(limits Limits, maps int) budget {
 	return b
 }
 
-// perSlot is the working memory of each of so many tasks at once.
-func (b budget) perSlot(tasks int) int {
-	return b.working / cmp.Or(min(tasks, b.slots+b.spare), 1)
+// perMap is the working memory of each map.
+func (b budget) perMap() int { return b.working / (b.slots + b.spare) }
+
+// perReduce is the working memory of each of so many reduces.
+func (b budget) perReduce(reduces int) int {
+	share := b.working / min(reduces, b.slots+b.spare)
+	return max(share-reduceOverhead, min(share, 2*minSlotMemory))
 }

@@ -4,7 +4,6 @@ package worker
 import (
 	"context"
 	"maps"
-	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -112,7 +111,7 @@ func (w *Worker) Start(assignment task.Assignment) {
 	if assignment.Attempt.Task.Phase == id.Reduce {
 		all, maps := w.joinLocked(), len(w.outputs)
 		run = func() task.Report {
-			slot.SetMemory(w.budget.perSlot(w.setup.Job.Reduces))
+			slot.SetMemory(w.budget.perReduce(w.setup.Job.Reduces))
 			return attempt.Reduce(ctx, all, maps)
 		}
 	}
@@ -128,7 +127,7 @@ func (w *Worker) Start(assignment task.Assignment) {
 }
 
 func (w *Worker) runMap(ctx context.Context, slot *task.Slot, attempt *task.Attempt) task.Report {
-	slot.SetMemory(w.budget.perSlot(math.MaxInt))
+	slot.SetMemory(w.budget.perMap())
 	report, sorted := attempt.Map(ctx)
 	if report.State == event.Succeeded && w.setup.Job.Reduces > 0 {
 		w.mu.Lock()

@@ -1,0 +1,18 @@
+package worker
+
+import "testing"
+
+func TestBudgetStaysWithinMemory(t *testing.T) {
+	for _, limits := range []Limits{{Memory: 32 << 20}, {Memory: 256 << 20}, {Memory: 256 << 20, Slots: 8}, {Memory: 64 << 30, Slots: 16}} {
+		for _, maps := range []int{1, 5000} {
+			b := newBudget(limits, maps)
+			all := b.slots + b.spare
+			if used := ownMemory + maps*mapOverhead + b.kept + all*(slotOverhead+b.perMap()); int64(used) > limits.Memory {
+				t.Errorf("%+v with %d maps uses %d bytes: %+v", limits, maps, used, b)
+			}
+			if limits.Slots > 0 && b.spare > 0 || b.perMap() < minSlotMemory || b.perReduce(1000) < minSlotMemory {
+				t.Errorf("%+v with %d maps gives %+v", limits, maps, b)
+			}
+		}
+	}
+}
