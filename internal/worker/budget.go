@@ -72,7 +72,7 @@ func newBudget(limits Limits, maps int) budget {
 	// Each slot reserves addresses for all that may be kept, which counts under ulimit -v.
 	var addresses unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_AS, &addresses) == nil {
-		room := max(int(min(addresses.Cur, 1<<46))-ownAddresses, 0) / 2
+		room := max(int(min(addresses.Cur, 1<<46))-ownAddresses, 0) / 4
 		b.working = max(min(b.working, room/2), all*minSlotMemory)
 		b.kept = min(b.kept, room/(all+1))
 	}
