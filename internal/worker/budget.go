@@ -18,7 +18,7 @@ const (
 	// assumedMemory stands in where the system does not say what is free.
 	assumedMemory = 4 << 30
 	// ownMemory is what kozo needs before any record, and slotOverhead what each slot adds in small buffers.
-	ownMemory    = 16 << 20
+	ownMemory    = 24 << 20
 	slotOverhead = 2 << 20
 	// mapOverhead is a map's split, its runs' lists and its place in a merge.
 	mapOverhead = 1 << 10

@@ -3,7 +3,7 @@ package worker
 import "testing"
 
 func TestBudgetStaysWithinMemory(t *testing.T) {
-	for _, limits := range []Limits{{Memory: 32 << 20}, {Memory: 256 << 20}, {Memory: 256 << 20, Slots: 8}, {Memory: 64 << 30, Slots: 16}} {
+	for _, limits := range []Limits{{Memory: 40 << 20}, {Memory: 256 << 20}, {Memory: 256 << 20, Slots: 8}, {Memory: 64 << 30, Slots: 16}} {
 		for _, maps := range []int{1, 5000} {
 			b := newBudget(limits, maps)
 			all := b.slots + b.spare
