@@ -105,7 +105,7 @@ func TestFindingLeadsToItsBar(t *testing.T) {
 	b.await("#against", "Maps408")
 	b.await(".finding.hot-key", "popular")
 	before := b.picture()
-	b.click(".finding.hot-key button")
+	b.click(".finding.hot-key > button")
 	b.await("#chosen", "r_000001_0")
 	if b.picture() == before || evaluate[string](b, "document.activeElement.className") != "lanes" {
 		t.Error("the chart did not change, or did not take the focus")
