@@ -177,7 +177,7 @@ func TestReadingAheadGivesTheSameLinesAndCounts(t *testing.T) {
 		}
 		sum := sha256.New()
 		size, err := io.Copy(sum, io.LimitReader(lines, limit))
-		return fmt.Sprint(size, sum.Sum(nil), err, reader.Records, reader.Groups, reader.HeavyKeys())
+		return fmt.Sprintf("%d %x %v %d %d %v", size, sum.Sum(nil), err, reader.Records, reader.Groups, reader.HeavyKeys())
 	}
 	if serial, parallel := read(1, 1<<30), read(3, 1<<30); serial != parallel {
 		t.Errorf("one worker gives %s, and three give %s", serial, parallel)
