@@ -2,7 +2,8 @@
 """Counts the distinct pages of each cookie."""
 import sys
 
-current, pages = None, set()
+current: str | None = None
+pages: set[str] = set()
 for line in sys.stdin:
     cookie, page = line.split("\t")
     if cookie != current:
