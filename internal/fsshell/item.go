@@ -147,7 +147,7 @@ func (sh *shell) localSources(names []string) []item {
 
 // glob returns what a pattern matches, or one item that does not exist for a missing path with no wildcard.
 func (sh *shell) glob(pattern string) ([]item, error) {
-	loc, err := sh.resolver.Resolve(sh.ctx, pattern)
+	loc, err := sh.resolvePattern(pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -173,6 +173,21 @@ func (sh *shell) glob(pattern string) ([]item, error) {
 	return items, nil
 }
 
+// resolvePattern escapes the current folder's own name, or a path typed in "run[2]" would mean a file in "run2".
+func (sh *shell) resolvePattern(pattern string) (store.Location, error) {
+	loc, err := sh.resolver.Resolve(sh.ctx, pattern)
+	if scheme, _, _ := store.SplitURI(pattern); err != nil || scheme != "" || path.IsAbs(pattern) || !loc.IsLocal() {
+		return loc, err
+	}
+	up, below := "./", path.Clean(pattern)+"/"
+	for strings.HasPrefix(below, "../") {
+		up, below = up+"../", below[len("../"):]
+	}
+	loc, err = sh.resolver.Resolve(sh.ctx, up)
+	loc.Path = path.Join(store.Escape(loc.Path), below)
+	return loc, err
+}
+
 // namer returns a function that writes an absolute path in the form that pattern has.
 func (sh *shell) namer(pattern string) (func(string) string, error) {
 	scheme, authority, file := store.SplitURI(pattern)
@@ -185,6 +200,9 @@ func (sh *shell) namer(pattern string) (func(string) string, error) {
 	current, err := sh.resolver.Resolve(sh.ctx, ".")
 	return func(name string) string {
 		relative, _ := filepath.Rel(current.Path, name) // both are absolute
+		if scheme, _, _ := store.SplitURI(relative); scheme != "" {
+			return "./" + relative // a folder whose name ends in a colon must not pass for a scheme
+		}
 		return relative
 	}, err
 }
@@ -236,6 +254,6 @@ func (sh *shell) guard(it item) error {
 		return nil
 	}
 	refusal := problem.New(problem.Failure, "kozo fs removes or moves a local path only when it is written as file://").
-		WithFix("Write %s for the local path, or an hdfs:// or s3:// path for another store", show.Command("file://"+it.Path))
+		WithFix("Write %s for the local path, or an hdfs:// or s3:// path for another store", show.Command("file://"+store.Escape(it.Path)))
 	return it.wrap(refusal)
 }

@@ -24,6 +24,35 @@ func TestNativeShellRemovesOnlyFileURIs(t *testing.T) {
 	s.prints("-ls -C", "empty")
 }
 
+func TestFolderNamedLikeASchemeIsGuarded(t *testing.T) {
+	s := newSession(t)
+	s.native = true
+	s.write("file:/f", "f")
+	s.fails("-rm */f", "only when it is written as file://")
+	s.fails("-rm ./file:/f", "only when it is written as file://")
+	s.prints("-cat ./file:/f", "f")
+}
+
+func TestSuggestedURIMeansOneFile(t *testing.T) {
+	s := newSession(t)
+	s.native = true
+	s.write("a*", "unwanted")
+	s.write("ab", "kept")
+	s.fails(`-rm a\*`, `/a\*' for the local path`)
+	s.prints(`-rm file://$PWD/a\*`, "Deleted file://"+s.dir+"/a*")
+	s.prints("-ls -C", "ab")
+}
+
+// A script's file://$DIR or hdfs://$DIR comes to this when DIR is not set.
+func TestSchemeAloneRemovesNothing(t *testing.T) {
+	s := newSession(t)
+	s.write("f", "f")
+	s.prints("-put f f", "")
+	s.fails("-rm -r file://", "names no path")
+	s.fails("-rm -r hdfs://", "root folder")
+	s.prints("-cat f file://$PWD/f", "ff")
+}
+
 func TestHadoopFaceRemovesFromTheStoreAlone(t *testing.T) {
 	s := newSession(t)
 	s.write("data/f", "f")

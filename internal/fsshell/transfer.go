@@ -30,6 +30,8 @@ type transfer struct {
 	dirs, files []*step
 	batches     []*batch
 	byTarget    map[store.Location]*step
+	// moving holds the files that a move takes away. None may be replaced, since it may not have been read yet.
+	moving map[store.Location]bool
 }
 
 // step is one file or folder to copy.
@@ -59,8 +61,11 @@ func (sh *shell) newTransfer(move bool) *transfer {
 // run carries out the plan, and reports errors in its order.
 func (t *transfer) run() {
 	sources := make([]item, len(t.files))
+	t.moving = map[store.Location]bool{}
 	for i, s := range t.files {
-		sources[i] = s.src
+		if sources[i] = s.src; t.move {
+			t.moving[s.src.Location] = true
+		}
 	}
 	// The HDFS library makes 2.5 bytes of garbage for each that it sends. Beside this ballast, which is never touched,
 	// the collector runs a tenth as often; unlike a higher GOGC, it does not multiply the memory of a long plan.
@@ -139,6 +144,8 @@ func (t *transfer) copyFile(s *step, m *meter) (err error) {
 		return s.dst.wrap(fs.ErrExist)
 	case t.move && isSameFile(s.src, s.dst):
 		return fmt.Errorf("`%s' to `%s': are identical", s.src.name, s.dst.name)
+	case t.moving[s.dst.Location]:
+		return fmt.Errorf("`%s' to `%s': would replace another file that is being moved", s.src.name, s.dst.name)
 	}
 	opts := store.CreateOptions{Replace: t.has("f"), Durable: t.move, Unseen: s.batch != nil, Size: s.src.info.Size}
 	if err := t.write(s.dst, opts, func(w io.Writer) error { return t.copyFrom(s.src, w, m) }); err != nil {

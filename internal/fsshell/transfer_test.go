@@ -106,6 +106,25 @@ func TestMoveWithLinksAmongItsSources(t *testing.T) {
 	s.fails("-ls file://$PWD/dir", "No such file")
 }
 
+func TestMoveReplacesNoneOfItsSources(t *testing.T) {
+	s := newSession(t)
+	s.write("a/a/f", "outer")
+	s.write("a/a/a/f", "inner")
+	s.fails("-moveFromLocal -f -t 1 a/a file://$PWD", "would replace another file that is being moved")
+	s.prints("-cat file://$PWD/a/f file://$PWD/a/a/a/f", "outerinner")
+}
+
+func TestCurrentFolderIsNoPattern(t *testing.T) {
+	s := newSession(t)
+	s.write("run[2]/sub/a", "mine")
+	s.write("run2/sub/a", "theirs")
+	s.write("run2/b", "kept")
+	s.native, s.dir = true, s.dir+"/run[2]/sub"
+	s.prints("-cp -f a ../b", "")
+	s.prints("-cat * ../b ../../run2/b", "mineminekept")
+	s.prints("-ls -C . ..", "a ../b ../sub")
+}
+
 func TestLoopOfLinksEnds(t *testing.T) {
 	s := newSession(t)
 	s.write("a/f", "f")

@@ -32,6 +32,11 @@ func NameMatcher(pattern string) (func(name string) bool, error) {
 	return compiled.MatchString, nil
 }
 
+// Escape returns the pattern that stands for path alone.
+func Escape(path string) string {
+	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`).Replace(path)
+}
+
 // Unescape returns the path that a pattern with no wildcard stands for.
 func Unescape(element string) string {
 	if !strings.Contains(element, `\`) {

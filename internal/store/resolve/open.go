@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
 	"kozo/internal/conf"
 	"kozo/internal/home"
@@ -96,9 +95,8 @@ func (r *Resolver) standsIn(ctx context.Context, authority string) bool {
 	if !strings.EqualFold(host, "localhost") {
 		return false
 	}
-	dialer := net.Dialer{Timeout: 2 * time.Second}
 	for _, loopback := range []string{"127.0.0.1", "::1"} {
-		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(loopback, cmp.Or(port, nameNodePort)))
+		conn, err := r.dial(ctx, "tcp", net.JoinHostPort(loopback, cmp.Or(port, nameNodePort)))
 		if err == nil {
 			_ = conn.Close()
 			return false

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"os/user"
 	"path"
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"kozo/internal/conf"
 	"kozo/internal/problem"
@@ -30,6 +32,8 @@ type Resolver struct {
 	// configured is fs.defaultFS, or empty. bare is the URI of the store that bare paths are on.
 	configured, bare string
 	disk             *local.Store
+	// dial finds out whether anything listens on localhost.
+	dial func(ctx context.Context, network, address string) (net.Conn, error)
 
 	mu sync.Mutex
 	// roots holds the root folder of each store by the scheme and authority that named it.
@@ -51,6 +55,7 @@ func Native(c *conf.Conf, dir string) *Resolver {
 // is not set. A relative path starts at dir on the local disk, and at the user's home folder elsewhere.
 func Hadoop(c *conf.Conf, dir string) *Resolver {
 	r := &Resolver{conf: c, dir: dir, bare: "hdfs:///", disk: local.New(), roots: map[string]store.Location{}, stores: map[string]store.Store{}}
+	r.dial = (&net.Dialer{Timeout: 2 * time.Second}).DialContext
 	if name := strings.TrimSpace(c.Get(defaultFS)); name != "" {
 		r.configured = conf.FileSystemURI(name)
 		r.bare = r.configured
@@ -74,7 +79,10 @@ func (r *Resolver) Resolve(ctx context.Context, name string) (store.Location, er
 	switch {
 	case err != nil:
 		return store.Location{}, err
-	case path.IsAbs(file), file == "" && isS3(scheme):
+	case file == "" && root.IsLocal(): // an unset variable, most likely, so neither this folder nor the root is meant
+		return store.Location{}, problem.New(problem.Usage, "%s names no path", name).
+			WithFix("Write an absolute path after it, as in file://%s", filepath.Join(r.dir, "data"))
+	case path.IsAbs(file), file == "" && (authority == "" || isS3(scheme)):
 		return root.Join(file), nil
 	case root.IsLocal():
 		return r.onDisk(file), nil

@@ -1,9 +1,11 @@
 package resolve
 
 import (
+	"context"
 	"net"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"kozo/internal/conf"
@@ -53,6 +55,10 @@ func TestResolve(t *testing.T) {
 		{Hadoop, "/", "in", "not a URI"},
 		{Hadoop, "", "file://in/x", "names a host"},
 		{Hadoop, "", "gs://bucket/x", `No FileSystem for scheme "gs"`},
+		{Hadoop, "", "hdfs://", "hdfs:///"},
+		{Hadoop, "hdfs://nn:1", "hdfs://", "hdfs://nn:1/"},
+		{Native, "", "file://", "names no path"},
+		{Native, "", "file://localhost", "names no path"},
 		{Hadoop, "", "", "empty string"},
 	} {
 		r := test.face(site(t, test.defaultFS), "/cwd")
@@ -99,4 +105,21 @@ func TestEmbeddedStoreAnswersForSilentLocalhost(t *testing.T) {
 	check(t, listener.Close())
 	try("", true)
 	try("hdfs://localhost:"+port, false)
+}
+
+func TestLocalhostWithNoPort(t *testing.T) {
+	for answer, want := range map[syscall.Errno]string{
+		syscall.ECONNREFUSED: "hdfs:///user/x", syscall.ETIMEDOUT: "hdfs://localhost/user/x",
+	} {
+		r, asked := Hadoop(site(t, ""), "/"), ""
+		r.dial = func(_ context.Context, _, address string) (net.Conn, error) {
+			asked += address + " "
+			return nil, &net.OpError{Op: "dial", Err: os.NewSyscallError("connect", answer)}
+		}
+		loc, err := r.Resolve(t.Context(), "hdfs://localhost/user/x")
+		if check(t, err); loc.String() != want || !strings.HasPrefix(asked, "127.0.0.1:8020 ") {
+			t.Errorf("%v from %s: got %v, want %s", answer, asked, loc, want)
+		}
+		check(t, r.Close())
+	}
 }
