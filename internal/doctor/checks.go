@@ -43,7 +43,9 @@ func (e *exam) checkSpread() (Verdict, string) {
 		return CannotTell, summary + ", and the job did not run to its end"
 	}
 	for _, s := range []*stage{&e.maps, &e.reduces} {
-		if s.slots > 0 {
+		if s.slots > len(s.tasks) { // Some ran twice, side by side.
+			summary += fmt.Sprintf("; %s, up to %d attempts at once", many(len(s.tasks), string(s.kind)), s.slots)
+		} else if s.slots > 0 {
 			summary += fmt.Sprintf("; %s, up to %d at once", many(len(s.tasks), string(s.kind)), s.slots)
 		}
 	}
@@ -105,7 +107,7 @@ func (e *exam) checkTimes(s *stage) (Verdict, string) {
 	}
 	longest := greatest(s.tasks, lengthOf)
 	summary := fmt.Sprintf("a typical %s took %s, and the longest %s (%s", s.kind, took(lengthOf(&s.typical)), took(lengthOf(longest)), longest.ID)
-	if part := e.partFile(longest); part != "" {
+	if part := PartFile(e.job, longest.Task); part != "" {
 		summary += ", " + part
 	}
 	summary += ")"

@@ -126,6 +126,26 @@ func describe(job *history.Job) *Diagnosis {
 	return d
 }
 
+// maskSecrets covers the texts that may quote a script or a setting. Fix and Try are left as they must be typed.
+func (d *Diagnosis) maskSecrets() {
+	mask := func(texts []string) {
+		for i, text := range texts {
+			texts[i] = masked(text)
+		}
+	}
+	d.Name = masked(d.Name)
+	mask(d.Notes)
+	for i := range d.Checks {
+		d.Checks[i].Summary = masked(d.Checks[i].Summary)
+	}
+	for i := range d.Findings {
+		f := &d.Findings[i]
+		f.Summary, f.Advice = masked(f.Summary), masked(f.Advice)
+		mask(f.Evidence)
+		mask(f.Keys)
+	}
+}
+
 func known(t history.Millis) *history.Millis {
 	if t == 0 {
 		return nil

@@ -50,6 +50,7 @@ func Diagnose(job *history.Job, cluster ...string) *Diagnosis {
 		e.jobFailed()
 	}
 	d.Findings, d.Checks, d.Notes = append(d.Findings, e.findings...), e.checks(), append(d.Notes, e.notes()...)
+	d.maskSecrets()
 	return d
 }
 

@@ -104,6 +104,13 @@ func TestNoClockOrGapGivesNonsense(t *testing.T) {
 	}
 }
 
+func TestCriticalPathAvoidsAWrongClock(t *testing.T) {
+	path := CriticalPath(hadoop1(t, []try{mapTry(0, host(0), -110, -100), mapTry(1, host(1), 5, 65)}))
+	if len(path) != 1 || path[0].Attempt.Host != host(1) || path[0].After != AfterLaunch {
+		t.Errorf("got %+v", path)
+	}
+}
+
 func BenchmarkDiagnose100000(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
 	lengths := make([]float64, 100_000)

@@ -116,6 +116,8 @@ func TestSizeIsAllowedForFirst(t *testing.T) {
 	tries[0].counters["HDFS_BYTES_READ"] = 6e8
 	same(t, only(t, hadoop1(t, tries), BigInput, 241).Fix, "-D mapred.map.tasks=6")
 	same(t, only(t, yarn(t, tries), BigInput, 241).Fix, "-D mapreduce.job.maps=6")
+	floored := set(hadoop1(t, tries), "mapred.min.split.size=10000000000") // Only a lower floor makes splits smaller.
+	same(t, only(t, floored, BigInput, 241).Fix, "-D mapred.map.tasks=6", "-D mapred.min.split.size=1")
 }
 
 func TestInputIsCountedOnAnyFileSystem(t *testing.T) {

@@ -74,6 +74,9 @@ func CriticalPath(job *history.Job) []Step {
 	if all := slices.Concat(maps, reduces); job.State != history.Succeeded && len(all) > 0 {
 		attempt = slices.MaxFunc(all, compareFinish)
 	}
+	// An attempt that ended before the job was submitted has a wrong clock, which does not say whose slot it freed.
+	misdated := func(a *history.Attempt) bool { return a.Finish < job.Submit }
+	maps, reduces = slices.DeleteFunc(maps, misdated), slices.DeleteFunc(reduces, misdated)
 	var path []Step
 	for attempt != nil {
 		step, peers := Step{attempt, attempt.Start, AfterSlot}, maps

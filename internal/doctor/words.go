@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"kozo/internal/conf"
+	"kozo/internal/history"
 	"kozo/internal/show"
 )
 
@@ -54,9 +56,18 @@ func some(names []string) string {
 	return strings.Join(names, "")
 }
 
-// clip cuts users' text to a length that suits one line.
+// masked hides the secrets in text. Each ends with its line at the latest.
+func masked(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = conf.MaskText(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// clip cuts users' text to a length that suits one line. It masks first, since half a URI is not known for one.
 func clip(text string, limit int) string {
-	if len(text) <= limit {
+	if text = masked(text); len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "..."
@@ -83,17 +94,21 @@ func (t *task) split() string {
 	return strings.TrimPrefix(t.Facts.Input, "file:")
 }
 
-// partFile names the file that a task of the job's last stage wrote, and is empty for any other task.
-func (e *exam) partFile(t *task) string {
-	number, err := strconv.Atoi(t.Task.ID[strings.LastIndexByte(t.Task.ID, '_')+1:])
-	letter := string(t.Task.Kind)[:1]
-	if err != nil || letter == "m" && e.job.Reduces > 0 {
+// PartFile names the file that a task of the job's last stage writes, less any codec's suffix, and is empty for any
+// other task. Java jobs on the newer API add the phase.
+func PartFile(job *history.Job, task *history.Task) string {
+	number, err := strconv.Atoi(task.ID[strings.LastIndexByte(task.ID, '_')+1:])
+	api, phase := "mapred.reducer.new-api", "r-"
+	switch {
+	case err == nil && task.Kind == history.Map && job.Reduces == 0:
+		api, phase = "mapred.mapper.new-api", "m-"
+	case err != nil || task.Kind != history.Reduce:
 		return ""
 	}
-	if e.setting("mapred."+map[string]string{"m": "mapper", "r": "reducer"}[letter]+".new-api") == "true" {
-		return fmt.Sprintf("part-%s-%05d", letter, number)
+	if job.Settings[api] != "true" {
+		phase = ""
 	}
-	return fmt.Sprintf("part-%05d", number)
+	return fmt.Sprintf("part-%s%05d", phase, number)
 }
 
 // account is one line about a task: where it ran, how long for how much, and which file it wrote.
@@ -109,7 +124,7 @@ func (e *exam) account(t *task) string {
 	if split := t.split(); split != "" {
 		line += " from " + clip(split, 300)
 	}
-	if part := e.partFile(t); part != "" {
+	if part := PartFile(e.job, t.Task); part != "" {
 		line += ", and wrote " + part
 	}
 	return line + "."

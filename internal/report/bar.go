@@ -115,8 +115,8 @@ func (m barMaker) bar(attempt *history.Attempt) *Bar {
 	default:
 		bar.Kind = kind
 	}
-	if bar.State == "" && (kind == history.Reduce || kind == history.Map && m.job.Reduces == 0) {
-		bar.Part = partName(m.job, attempt.Task)
+	if bar.State == "" {
+		bar.Part = doctor.PartFile(m.job, attempt.Task)
 	}
 	return bar
 }
@@ -147,19 +147,6 @@ func count(attempt *history.Attempt, key counter.Key) *int64 {
 func taskNumber(task *history.Task) int {
 	number, _ := strconv.Atoi(task.ID[strings.LastIndexByte(task.ID, '_')+1:]) // A damaged id counts as task 0.
 	return number
-}
-
-// partName is the file that a task writes, less any codec's suffix. Java jobs on the newer API add the phase.
-func partName(job *history.Job, task *history.Task) string {
-	prefix, api := "part-", "mapred.reducer.new-api"
-	if task.Kind == history.Map {
-		api = "mapred.mapper.new-api"
-	}
-	if job.Settings[api] == "true" {
-		prefix += string(task.Kind[0]) + "-"
-	}
-	number := strconv.Itoa(taskNumber(task))
-	return prefix + strings.Repeat("0", max(0, 5-len(number))) + number
 }
 
 // failure adds an attempt's error to the view unless it is there, and returns its number. It is 0 if there is none.
