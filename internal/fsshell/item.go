@@ -147,7 +147,7 @@ func (sh *shell) localSources(names []string) []item {
 
 // glob returns what a pattern matches, or one item that does not exist for a missing path with no wildcard.
 func (sh *shell) glob(pattern string) ([]item, error) {
-	loc, err := sh.resolvePattern(pattern)
+	loc, err := store.ResolvePattern(sh.ctx, sh.resolver, pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -171,21 +171,6 @@ func (sh *shell) glob(pattern string) ([]item, error) {
 		items[i] = item{Location: m.Location, name: nameOf(m.Location.Path), info: m.Info, exists: true}
 	}
 	return items, nil
-}
-
-// resolvePattern escapes the current folder's own name, or a path typed in "run[2]" would mean a file in "run2".
-func (sh *shell) resolvePattern(pattern string) (store.Location, error) {
-	loc, err := sh.resolver.Resolve(sh.ctx, pattern)
-	if scheme, _, _ := store.SplitURI(pattern); err != nil || scheme != "" || path.IsAbs(pattern) || !loc.IsLocal() {
-		return loc, err
-	}
-	up, below := "./", path.Clean(pattern)+"/"
-	for strings.HasPrefix(below, "../") {
-		up, below = up+"../", below[len("../"):]
-	}
-	loc, err = sh.resolver.Resolve(sh.ctx, up)
-	loc.Path = path.Join(store.Escape(loc.Path), below)
-	return loc, err
 }
 
 // namer returns a function that writes an absolute path in the form that pattern has.

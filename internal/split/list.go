@@ -56,7 +56,7 @@ func list(ctx context.Context, resolver store.Resolver, inputs []string, s Setti
 
 // expand returns the visible files and folders that a name or a glob stands for, of which there must be some.
 func expand(ctx context.Context, resolver store.Resolver, name string) ([]store.Match, error) {
-	loc, err := resolver.Resolve(ctx, name)
+	loc, err := store.ResolvePattern(ctx, resolver, name)
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,14 @@ func TestBadInputIsExplained(t *testing.T) {
 	}
 }
 
+func TestTheCurrentFolderIsNoPattern(t *testing.T) {
+	f := newFolder(t, sizes{"run[2]/a": 1, "run2/a": 2})
+	splits, err := Plan(t.Context(), folder(f.path("run[2]")), []string{"a", "?"}, Settings{})
+	if got, want := f.show(splits), "run[2]/a:0+1[0] run[2]/a:0+1[1]"; err != nil || got != want {
+		t.Errorf("got %s, error %v, want %s", got, err, want)
+	}
+}
+
 // locked is a store whose files nobody may open, not even root.
 type locked struct {
 	store.Store

@@ -9,6 +9,22 @@ import (
 	"strings"
 )
 
+// ResolvePattern resolves a name for Glob. It escapes the current folder's own name, or a path typed in "run[2]"
+// would mean a file in "run2".
+func ResolvePattern(ctx context.Context, resolver Resolver, pattern string) (Location, error) {
+	loc, err := resolver.Resolve(ctx, pattern)
+	if scheme, _, _ := SplitURI(pattern); err != nil || scheme != "" || path.IsAbs(pattern) || !loc.IsLocal() {
+		return loc, err
+	}
+	up, below := "./", path.Clean(pattern)+"/"
+	for strings.HasPrefix(below, "../") {
+		up, below = up+"../", below[len("../"):]
+	}
+	loc, err = resolver.Resolve(ctx, up)
+	loc.Path = path.Join(Escape(loc.Path), below)
+	return loc, err
+}
+
 // Match is a file or a folder that Glob found.
 type Match struct {
 	Location Location
