@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	gohdfs "github.com/colinmarc/hdfs/v2"
 	"golang.org/x/sync/errgroup"
 
 	"kozo/internal/conf"
@@ -298,5 +299,29 @@ func TestSettings(t *testing.T) {
 		name, _, _ := strings.Cut(bad, "=")
 		_, err := Open(t.Context(), "host", properties(bad))
 		wantProblem(t, err, name, "")
+	}
+}
+
+func TestFlushedBytesOfAnOpenFileAreRead(t *testing.T) {
+	s, dir := plain(t)
+	check(t, s.Mkdir(t.Context(), dir))
+	client := must(gohdfs.New(nameNode(t)))(t)
+	defer client.Close()
+	writer := must(client.Create(dir + "/open"))(t)
+	defer writer.Close()
+	want := bytes.Repeat([]byte("flushed\n"), 1000)
+	must(writer.Write(want))(t)
+	check(t, writer.Flush())
+	// A flush does not wait for the DataNode.
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		file := must(s.Open(t.Context(), dir+"/open"))(t)
+		got, err := io.ReadAll(store.Reader(file))
+		check(t, errors.Join(err, file.Close()))
+		if bytes.Equal(got, want) {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("read %d of the %d bytes that were flushed", len(got), len(want))
+		}
 	}
 }

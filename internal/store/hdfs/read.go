@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"sort"
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
@@ -20,6 +21,8 @@ const maxSkip = 256 << 10
 //
 // The stream is never moved once it runs: the library's seek takes an offset in the file for one in the block.
 type file struct {
+	// length is fixed when the file is first opened, and -1 until then.
+	length int64
 	ctx    context.Context
 	store  *Store
 	name   string
@@ -36,7 +39,7 @@ type file struct {
 
 // Open implements store.Store. The file keeps the length that it has now, and ctx governs its reads.
 func (s *Store) Open(ctx context.Context, name string) (store.File, error) {
-	f := &file{ctx: ctx, store: s, name: name}
+	f := &file{ctx: ctx, store: s, name: name, length: -1}
 	if err := f.connect(func() error { return nil }); err != nil {
 		return nil, failed("open", name, err)
 	}
@@ -59,8 +62,12 @@ func (f *file) connect(step func() error) error {
 			return err
 		}
 		f.session, f.stream, f.at, f.started = c, stream, 0, false
-		if f.status.Size() > 0 {
-			_, err = stream.Read(nil) // looks up the blocks, while the name still means this file
+		// Reading nothing looks up the blocks, while the name still means this file.
+		if _, err = stream.Read(nil); errors.Is(err, io.EOF) {
+			err = nil
+		}
+		if err == nil && f.length < 0 {
+			f.length, err = readableLength(stream)
 		}
 		if err == nil {
 			err = step()
@@ -74,6 +81,22 @@ func (f *file) connect(step func() error) error {
 		f.unwatch = context.AfterFunc(f.ctx, held.sever)
 	}
 	return err
+}
+
+// readableLength includes what another client has flushed to a file that it has not closed, which no listing shows.
+// The library tells that only by how far it lets a stream seek.
+func readableLength(stream *gohdfs.FileReader) (int64, error) {
+	listed := stream.Stat().Size()
+	beyond := func(extra int) bool {
+		_, err := stream.Seek(listed+int64(extra)+1, io.SeekStart)
+		return err != nil
+	}
+	if beyond(0) {
+		return listed, nil
+	}
+	extra := sort.Search(1<<40, beyond)
+	_, err := stream.Seek(0, io.SeekStart)
+	return listed + int64(extra), err
 }
 
 func (f *file) check(status fs.FileInfo) error {
@@ -108,7 +131,7 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 	case offset < 0:
 		return 0, failed("read", f.name, fs.ErrInvalid)
 	}
-	want := int(min(int64(len(p)), max(f.status.Size()-offset, 0)))
+	want := int(min(int64(len(p)), max(f.length-offset, 0)))
 	done := 0
 	step := func() error {
 		n, err := f.read(p[done:want], offset+int64(done))
