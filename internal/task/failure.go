@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kozo/internal/conf"
 	"kozo/internal/event"
 	"kozo/internal/explain"
 	"kozo/internal/id"
@@ -68,7 +69,7 @@ func (a *Attempt) explain(ctx context.Context, err error) *event.Failure {
 	if failed, ok := errors.AsType[*scriptError](err); ok {
 		if what := a.misdeed(failed); what != "" {
 			failure.Summary = fmt.Sprintf("%s: the %s %s", name, failed.facts.Role, what)
-			failure.Command, failure.Stderr = failed.facts.Command, lastLines(failed.facts.Stderr, shownLines)
+			failure.Command, failure.Stderr = conf.MaskText(failed.facts.Command), lastLines(failed.facts.Stderr, shownLines)
 			failure.Cause, failure.Fix = explain.Script(failed.facts)
 			failure.Replay = "kozo replay " + a.Attempt.String()
 		}

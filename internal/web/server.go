@@ -6,7 +6,8 @@
 //	Authorization: Kozo hex(HMAC-SHA256(token, challenge))
 //
 // The challenge is random, lasts as long as the server, and comes with each 401. The token is in the fragment of the
-// address, which no client sends. So whoever has the port next is sent nothing that will ever work again.
+// address, which no client sends. So whoever has the port next is sent nothing that will ever work again,
+// unless the user opens an old address there: that server's own page can then read the token.
 package web
 
 import (
