@@ -1,7 +1,7 @@
 // Package event is the one stream in which a coordinator tells of its job. The progress bar, Hadoop's log lines and
 // the history are printers of it.
 //
-// A stream is Submitted, Planned, then workers, attempts, progress and notices, and last Ended. A job that fails
+// A stream is Submitted, Planned, Launched, then workers, attempts, progress and notices, and last Ended. A job that fails
 // early may go from Submitted straight to Ended.
 package event
 
@@ -57,12 +57,40 @@ type Planned struct {
 	InputBytes    int64
 }
 
+// Launched says that the job has passed its checks, and that its workers have been asked for.
+type Launched struct {
+	Time time.Time
+	// Engine is empty for a run on this machine.
+	Engine  string
+	Workers int
+}
+
+// Waiting says what a cluster's engine waits for before it starts more workers.
+type Waiting struct {
+	Time   time.Time
+	Reason string
+}
+
 // WorkerJoined precedes the worker's first attempt.
 type WorkerJoined struct {
 	Time       time.Time
 	Name, Host string
 	Slots      int
 	Memory     int64
+}
+
+// WorkerLost follows the end, as killed, of the attempts that the worker was running. Its name is not used again.
+type WorkerLost struct {
+	Time         time.Time
+	Name, Reason string
+	// Outputs are the maps that had succeeded there and whose output is gone. They run again if a reduce needs them.
+	Outputs []id.Attempt
+}
+
+// WorkerAvoided says that a worker gets no more tasks, because they keep failing there.
+type WorkerAvoided struct {
+	Time         time.Time
+	Name, Reason string
 }
 
 // AttemptStarted places an attempt in a worker's slot.
@@ -73,6 +101,8 @@ type AttemptStarted struct {
 	Slot    int
 	// Input is a map's split, as Hadoop prints it: URI:start+length.
 	Input string
+	// Speculative marks a second attempt at a task that is running slowly. Local marks a map whose input is on its host.
+	Speculative, Local bool
 }
 
 // AttemptEnded follows each AttemptStarted once.
@@ -83,14 +113,17 @@ type AttemptEnded struct {
 	// Failure is set if the state is Failed. Final says that the task has no attempts left.
 	Failure *Failure
 	Final   bool
+	// Reason says why an attempt was killed while the job went on.
+	Reason string
 	Outcome
 }
 
 // Outcome is what a worker measured of one attempt.
 type Outcome struct {
-	// ScriptDone is when a map's script ended and its sort began. SortDone is when a reduce's input was ready.
-	ScriptDone, SortDone time.Time
-	Counters             counter.Set
+	// ScriptDone is when a map's script ended and its sort began. ShuffleDone is when a reduce had fetched its input,
+	// and SortDone when that was ready to be read.
+	ScriptDone, ShuffleDone, SortDone time.Time
+	Counters                          counter.Set
 	// ScriptCPU and ScriptPeakMemory cover the scripts and the children that they waited for.
 	ScriptCPU        time.Duration
 	ScriptPeakMemory int64
@@ -174,7 +207,11 @@ type Ended struct {
 
 func (Submitted) isEvent()      {}
 func (Planned) isEvent()        {}
+func (Launched) isEvent()       {}
+func (Waiting) isEvent()        {}
 func (WorkerJoined) isEvent()   {}
+func (WorkerLost) isEvent()     {}
+func (WorkerAvoided) isEvent()  {}
 func (AttemptStarted) isEvent() {}
 func (AttemptEnded) isEvent()   {}
 func (HostLoad) isEvent()       {}

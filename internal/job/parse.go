@@ -13,6 +13,8 @@ import (
 
 // Request is a job, and how to run it. Nothing but Job has a bearing on the answer.
 type Request struct {
+	// Cluster says where the job runs. There, Memory, Slots and Scratch apply to each worker.
+	Cluster Cluster
 	// Job is nil if Help is set.
 	Job *Job
 	// Memory is in bytes. It, Slots and Scratch are zero if they were not given.
