@@ -35,7 +35,7 @@ nothing wrong. The options are those of kozo run; -output may be left out, and i
 			if request.Help {
 				return cmd.Help()
 			}
-			report, err := trial.Run(request)
+			report, err := trial.Run(request.Here())
 			if err != nil {
 				return err
 			}

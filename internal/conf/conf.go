@@ -2,14 +2,12 @@
 package conf
 
 import (
-	"encoding/json"
 	"errors"
 	"iter"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"kozo/internal/javatext"
 	"kozo/internal/problem"
@@ -19,6 +17,8 @@ import (
 // It may be read by many goroutines once nothing changes it.
 type Conf struct {
 	properties map[string]property
+	// outside gives the variables that are not properties: this process's own or, once decoded, the sender's.
+	outside func(name string) (string, bool)
 }
 
 type property struct {
@@ -38,10 +38,10 @@ const (
 )
 
 // New returns a Conf with no properties. Defaults belong to the code that reads a property.
-func New() *Conf { return &Conf{properties: map[string]property{}} }
+func New() *Conf { return &Conf{properties: map[string]property{}, outside: processVariable} }
 
 // Clone returns an independent copy.
-func (c *Conf) Clone() *Conf { return &Conf{properties: maps.Clone(c.properties)} }
+func (c *Conf) Clone() *Conf { return &Conf{properties: maps.Clone(c.properties), outside: c.outside} }
 
 // Set gives a property a value that no file replaces, whether it is loaded earlier or later.
 func (c *Conf) Set(name, value string) {
@@ -174,38 +174,4 @@ func (c *Conf) All() iter.Seq2[string, string] {
 			}
 		}
 	}
-}
-
-// saved is a property in JSON. Bytes stands in for a Value that JSON would damage.
-type saved struct {
-	Value string `json:"value"`
-	Bytes []byte `json:"bytes,omitempty"`
-	Rank  rank   `json:"rank,omitempty"`
-}
-
-// MarshalJSON writes every property, secrets included. The environment's variables are filled in, so that another
-// process reads the same values.
-func (c *Conf) MarshalJSON() ([]byte, error) {
-	all := make(map[string]saved, len(c.properties))
-	for name, value := range c.All() {
-		s := saved{Value: value, Rank: c.properties[name].rank}
-		if !utf8.ValidString(value) {
-			s.Value, s.Bytes = "", []byte(value)
-		}
-		all[name] = s
-	}
-	return json.Marshal(all)
-}
-
-// UnmarshalJSON replaces the properties with those that MarshalJSON wrote.
-func (c *Conf) UnmarshalJSON(data []byte) error {
-	var all map[string]saved
-	if err := json.Unmarshal(data, &all); err != nil {
-		return err
-	}
-	c.properties = make(map[string]property, len(all))
-	for name, s := range all {
-		c.properties[Current(name)] = property{s.Value + string(s.Bytes), s.Rank}
-	}
-	return nil
 }

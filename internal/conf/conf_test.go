@@ -1,6 +1,8 @@
 package conf
 
 import (
+	"bytes"
+	"encoding/gob"
 	"encoding/json"
 	"maps"
 	"math/rand/v2"
@@ -89,6 +91,26 @@ func TestJSONAndCloneKeepEveryByte(t *testing.T) {
 	var back Conf
 	if err := json.Unmarshal(data, &back); err != nil || !maps.Equal(maps.Collect(back.All()), want) || !back.Given("a") {
 		t.Errorf("%s reads back as %q, %v", data, maps.Collect(back.All()), err)
+	}
+}
+
+func TestDecodedConfIgnoresItsNewEnvironment(t *testing.T) {
+	t.Setenv("KOZO_PASSWORD", "hunter2")
+	c := define("n\xffme=\xfe", "login=${env.KOZO_PASSWORD}", "later=${env.KOZO_LATER}", "either=${env.KOZO_LATER:-none}", "dir=${user.dir}")
+	want, wantMasked := maps.Collect(c.All()), c.Masked()
+	var wire bytes.Buffer
+	if err := gob.NewEncoder(&wire).Encode(struct{ Conf *Conf }{c}); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("KOZO_PASSWORD", "other")
+	t.Setenv("KOZO_LATER", "set")
+	t.Chdir(t.TempDir())
+	var back struct{ Conf *Conf }
+	if err := gob.NewDecoder(&wire).Decode(&back); err != nil {
+		t.Fatal(err)
+	}
+	if got := back.Conf.Clone(); !maps.Equal(maps.Collect(got.All()), want) || !maps.Equal(got.Masked(), wantMasked) {
+		t.Errorf("got %q and %q, want %q and %q", maps.Collect(got.All()), got.Masked(), want, wantMasked)
 	}
 }
 

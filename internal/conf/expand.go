@@ -65,15 +65,18 @@ func findVariable(text string) (start, end int) {
 }
 
 func (c *Conf) variable(name string) (string, bool) {
-	if reference, ok := strings.CutPrefix(name, "env."); ok {
-		if value, ok := environmentVariable(reference); ok {
-			return value, true
-		}
-	} else if value, ok := systemProperty(name); ok {
+	if value, ok := c.outside(name); ok {
 		return value, true
 	}
 	p, ok := c.properties[Current(name)]
 	return p.value, ok
+}
+
+func processVariable(name string) (string, bool) {
+	if reference, ok := strings.CutPrefix(name, "env."); ok {
+		return environmentVariable(reference)
+	}
+	return systemProperty(name)
 }
 
 // environmentVariable reads NAME, NAME-fallback or NAME:-fallback as a shell does.

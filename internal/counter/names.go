@@ -26,6 +26,7 @@ var (
 	KilledReduces   = declare(jobGroup, "NUM_KILLED_REDUCES", "Killed reduce tasks")
 	LaunchedMaps    = declare(jobGroup, "TOTAL_LAUNCHED_MAPS", "Launched map tasks")
 	LaunchedReduces = declare(jobGroup, "TOTAL_LAUNCHED_REDUCES", "Launched reduce tasks")
+	DataLocalMaps   = declare(jobGroup, "DATA_LOCAL_MAPS", "Data-local map tasks")
 	MapMillis       = declare(jobGroup, "MILLIS_MAPS", "Total time spent by all map tasks (ms)")
 	ReduceMillis    = declare(jobGroup, "MILLIS_REDUCES", "Total time spent by all reduce tasks (ms)")
 

@@ -9,7 +9,6 @@ import (
 	"kozo/internal/conf"
 	"kozo/internal/problem"
 	"kozo/internal/store"
-	"kozo/internal/store/resolve"
 )
 
 // maxVariable is the longest NAME=value that Linux lets a program start with.
@@ -58,7 +57,6 @@ func (r *reader) exported(j *Job) *conf.Conf {
 		{"mapreduce.reduce.maxattempts", "4"},
 		{"mapreduce.task.timeout", "600000"},
 		{"mapreduce.input.lineinputformat.linespermap", "1"},
-		{"mapreduce.job.user.name", resolve.UserName()},
 	} {
 		if !r.has(pair[0]) {
 			c.Set(pair[0], pair[1])

@@ -52,6 +52,17 @@ type Job struct {
 	// SortBytes is io.sort.mb, or 0 if it is not set.
 	SortBytes int64
 
+	// SpeculateMaps and SpeculateReduces allow a second attempt at a slow task, on another worker.
+	SpeculateMaps, SpeculateReduces bool
+	// WorkerFailures is how many attempts may fail on a worker before it is avoided.
+	WorkerFailures int
+	// WorkerTimeout is how long a worker may be silent before it counts as lost.
+	WorkerTimeout time.Duration
+	// WorkerPorts are the first and last port to listen on, or zeros for any.
+	WorkerPorts [2]int
+	// WorkerBinary is the absolute path of the program to ship, or empty for this one.
+	WorkerBinary string
+
 	// Warnings are about settings that are accepted but are unlikely to do what the user meant.
 	Warnings []string
 

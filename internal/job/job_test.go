@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -160,10 +161,13 @@ func TestSavedConfRebuildsTheJob(t *testing.T) {
 	if err := errors.Join(err, json.Unmarshal(data, saved), os.RemoveAll(dir)); err != nil {
 		t.Fatal(err)
 	}
+	t.Setenv("HADOOP_USER_NAME", "another")
 	got, err := New(saved)
 	if err != nil {
 		t.Fatal(err)
 	}
+	equal(t, "properties", maps.Collect(got.Conf.All()), maps.Collect(want.Conf.All()))
+	got.Conf = want.Conf
 	equal(t, "job", got, want)
 }
 

@@ -50,6 +50,7 @@ func New(c *conf.Conf) (*Job, error) {
 	if j.Reduces > 0 {
 		r.shuffle(j)
 	}
+	r.workers(j)
 	r.unsupported()
 	if j.environment = r.environment(j); r.err != nil {
 		return nil, r.err

@@ -44,6 +44,18 @@ Resources:
   --isolate                 ship only the files given with -file, -files and -archives
   --json                    report as JSON
 
+Cluster (there, --memory, --slots and --scratch apply to each worker):
+  --on ENGINE               run on yarn, slurm or k8s
+  --workers N               how many workers to ask for, up to 10000
+  --worker-memory SIZE      the memory of each worker and its scripts
+  --worker-cpus N           the cores of each worker
+  --queue NAME              YARN's queue
+  --partition NAME          Slurm's partition
+  --account NAME            Slurm's account
+  --namespace NAME          Kubernetes' namespace
+  --image NAME              Kubernetes' container image, which must have the scripts' interpreters
+  --engine-option WORD      one more word for the engine's client, such as --time=30; may be repeated
+
 Older spellings work too: -jobconf, -cacheFile, -cacheArchive, -dfs and -additionalconfspec.
 `
 
@@ -56,6 +68,8 @@ const (
 	// repeated takes one value each time it is given, and list takes all the words up to the next option.
 	repeated
 	list
+	// verbatim is repeated, with a value that is for another program and may look like an option.
+	verbatim
 )
 
 type option struct {
@@ -77,6 +91,9 @@ var options = [...]option{
 	{"help", flag, false}, {"info", flag, false},
 	{"memory", single, true}, {"slots", single, true}, {"scratch", single, true},
 	{"isolate", flag, true}, {"json", flag, true}, {"h", flag, true},
+	{"on", single, true}, {"workers", single, true}, {"worker-memory", single, true}, {"worker-cpus", single, true},
+	{"queue", single, true}, {"partition", single, true}, {"account", single, true},
+	{"namespace", single, true}, {"image", single, true}, {"engine-option", verbatim, true},
 }
 
 // commandLine is the words of a command, sorted by what they are.
@@ -128,7 +145,7 @@ func (l *commandLine) countValues(o *option, words []string) int {
 	if o.arity == flag || len(words) == 0 {
 		return 0
 	}
-	if next, _ := l.lookup(words[0]); next != nil {
+	if next, _ := l.lookup(words[0]); next != nil && o.arity != verbatim {
 		return 0
 	}
 	n := 1
@@ -184,7 +201,10 @@ func scan(args []string, face Face) (*commandLine, error) {
 func (l *commandLine) add(o *option, values []string) {
 	all := l.values[o.name]
 	for _, value := range values {
-		all = append(all, conf.Unquote(value))
+		if o.arity != verbatim {
+			value = conf.Unquote(value)
+		}
+		all = append(all, value)
 	}
 	l.values[o.name] = all
 }

@@ -50,27 +50,51 @@ func Parse(args []string, face Face, dir string, base *conf.Conf) (*Request, err
 	return request, nil
 }
 
-func (t *translator) request() *Request {
-	r := &Request{Verbose: t.line.has("verbose"), Background: t.line.has("background"), JSON: t.line.has("json")}
-	if text, ok := t.line.value("memory"); ok {
-		if r.Memory = parseSize(text); r.Memory < 1<<20 {
-			t.fail(problem.New(problem.Usage, "--memory %s is not a size of at least 1M", show.Command(text)).
-				WithFix("Give a number and a unit, such as 256M or 1.5G."))
-		}
+// Here returns the request for a run on this machine, without what was meant for a cluster's workers.
+func (r Request) Here() *Request {
+	if r.Cluster.Engine != "" {
+		r.Cluster, r.Memory, r.Slots, r.Scratch = Cluster{}, 0, 0, ""
 	}
-	if text, ok := t.line.value("slots"); ok {
-		n, err := strconv.Atoi(text)
-		if r.Slots = n; err != nil || n < 1 || n > maxSlots {
-			t.fail(problem.New(problem.Usage, "--slots %s is not a whole number from 1 to %d", show.Command(text), maxSlots))
-		}
+	return &r
+}
+
+const maxSlots = 4096
+
+func (t *translator) request() *Request {
+	r := &Request{
+		Cluster: t.cluster(), Memory: t.size("memory"), Slots: t.count("slots", maxSlots),
+		Verbose: t.line.has("verbose"), Background: t.line.has("background"), JSON: t.line.has("json"),
 	}
 	if name, ok := t.line.value("scratch"); ok && name != "" {
 		r.Scratch = t.localPath(name)
 	}
+	if whole := r.Cluster.Memory; whole > 0 && r.Memory > whole {
+		t.fail(problem.New(problem.Usage, "--memory %s is more than --worker-memory %s", show.Bytes(r.Memory), show.Bytes(whole)).
+			WithFix("On a cluster, --memory is the part of each worker's memory that kozo may use. Leave it out to get half."))
+	}
 	return r
 }
 
-const maxSlots = 4096
+// size reads an option that is an amount of memory, and gives 0 without it.
+func (t *translator) size(option string) int64 {
+	text, ok := t.line.value(option)
+	size := parseSize(text)
+	if ok && size < 1<<20 {
+		t.fail(problem.New(problem.Usage, "--%s %s is not a size of at least 1M", option, show.Command(text)).
+			WithFix("Give a number and a unit, such as 256M or 1.5G."))
+	}
+	return size
+}
+
+// count reads an option that is a number from 1 to limit, and gives 0 without it.
+func (t *translator) count(option string, limit int) int {
+	text, ok := t.line.value(option)
+	n, err := strconv.Atoi(text)
+	if ok && (err != nil || n < 1 || n > limit) {
+		t.fail(problem.New(problem.Usage, "--%s %s is not a whole number from 1 to %d", option, show.Command(text), limit))
+	}
+	return n
+}
 
 // parseSize reads 1.5G, 1.5GB or 1.5GiB, all in powers of 1024. It returns 0 for anything that is not a size.
 func parseSize(text string) int64 {

@@ -15,6 +15,7 @@ const (
 	propIsolate = "kozo.job.isolate"
 
 	propName         = "mapreduce.job.name"
+	propUser         = "mapreduce.job.user.name"
 	propWorkingDir   = "mapreduce.job.working.dir"
 	propInputs       = "mapreduce.input.fileinputformat.inputdir"
 	propOutput       = "mapreduce.output.fileoutputformat.outputdir"

@@ -108,8 +108,7 @@ func (t *translator) locate(option string, file Shipped) []Shipped {
 
 func (t *translator) glob(pattern string) []string {
 	if !filepath.IsAbs(pattern) {
-		literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-		pattern = filepath.Join(literal.Replace(t.realPath(".")), pattern)
+		pattern = filepath.Join(store.Escape(t.realPath(".")), pattern)
 	}
 	matches, _ := filepath.Glob(pattern) // A malformed pattern is a name that is not there.
 	return matches

@@ -11,6 +11,7 @@ import (
 	"kozo/internal/problem"
 	"kozo/internal/show"
 	"kozo/internal/store"
+	"kozo/internal/store/resolve"
 )
 
 // translator turns options into the properties that Hadoop Streaming would set.
@@ -60,6 +61,9 @@ func (t *translator) oldGenericOptions() {
 func (t *translator) caller() {
 	t.conf.Set(propDir, t.dir)
 	t.conf.Set(propFace, faceNames[t.line.face])
+	if t.conf.Get(propUser) == "" {
+		t.conf.Set(propUser, resolve.UserName())
+	}
 	if t.line.has("isolate") {
 		t.conf.Set(propIsolate, "true")
 	}

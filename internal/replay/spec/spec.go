@@ -50,7 +50,7 @@ type file struct {
 
 // Save writes a job's spec. shipped has the local paths of its shipped files.
 func Save(path string, request *job.Request, splits []split.Split, shipped map[string]string) error {
-	j := request.Job
+	j, request := request.Job, request.Here()
 	s := stored{Version: version, Spec: Spec{
 		Conf: j.Conf.Clone(), Memory: request.Memory, Slots: request.Slots, Scratch: request.Scratch, Scripts: stampScripts(j, shipped),
 	}}
