@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kozo/internal/hadoopcli"
 	"kozo/internal/printable"
 	"kozo/internal/problem"
+	"kozo/internal/version"
 )
 
 // commands lists the subcommands in the order of the help text.
@@ -60,7 +60,7 @@ func Main(args []string) int {
 	root := &cobra.Command{
 		Use:              "kozo",
 		Short:            "Run Hadoop Streaming jobs with no Hadoop, and learn why one failed or was slow",
-		Version:          hadoopcli.KozoVersion(),
+		Version:          version.String(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },

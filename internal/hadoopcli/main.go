@@ -34,7 +34,7 @@ func verbs() []verb {
 		{"app", "", application},
 		{"logs", "print the stderr of a job's scripts: logs -applicationId ID", yarnLogs},
 		{"getconf", "print a setting", getconf},
-		{"version", "print the version", version},
+		{"version", "print the version", printVersion},
 		{"namenode", "", namenode},
 		{"dfsadmin", "", dfsadmin},
 	}
