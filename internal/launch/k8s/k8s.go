@@ -1,0 +1,183 @@
+// Package k8s runs workers in Kubernetes pods, with kubectl as its client.
+//
+// Each worker has a pod of its own, whose container only waits. `kubectl exec -i` ships the program into it and is
+// then the worker's channel, so pods never dial the submitter and the channel stays out of the node's logs. The pods
+// are made here and not by a controller, which would hide a refusal in an event and pause ever longer before a
+// replacement. They belong to a Job that runs nothing: see lease.
+package k8s
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kozo/internal/launch"
+)
+
+const (
+	defaultCPUs   = 1
+	defaultMemory = 2 << 30
+	// quotaPause is the time between tries at a pod for which the namespace's quota has no room.
+	quotaPause = 5 * time.Second
+)
+
+// Launch is the launch.Launcher for Kubernetes.
+func Launch(ctx context.Context, request *launch.Request) (launch.Run, error) {
+	if request.Image == "" {
+		return nil, errNoImage()
+	}
+	request.CPUs, request.Memory = cmp.Or(request.CPUs, defaultCPUs), cmp.Or(request.Memory, defaultMemory)
+	program, err := inspect(request.Binary)
+	if err != nil {
+		return nil, err
+	}
+	term, err := leaseTerm(request.Conf)
+	if err != nil {
+		return nil, err
+	}
+	client, err := findKubectl(ctx, request.Namespace, request.Options)
+	if err != nil {
+		return nil, err
+	}
+	template, err := podTemplate(ctx, client, request, program.arch)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, host launch.Host) error {
+		client.log = host.Log()
+		name := "kozo" + strings.ReplaceAll(strings.TrimPrefix(string(host.ID()), "job"), "_", "-")
+		// Two submitters may share a namespace and a job id.
+		name += "-" + strings.ToLower(rand.Text()[:4])
+		f := &fleet{
+			kubectl: client, host: host, program: program, template: template,
+			lease: &lease{kubectl: client, name: name, term: term},
+			pods:  &watcher{kubectl: client, selector: jobLabel + "=" + name},
+		}
+		return f.run(ctx, request.Workers)
+	}, nil
+}
+
+// fleet is the pods of one job.
+type fleet struct {
+	kubectl  *kubectl
+	host     launch.Host
+	program  *program
+	template template
+	lease    *lease
+	pods     *watcher
+	serial   atomic.Int64
+	// creating lets one seat at a time ask for a pod, so that only one polls a full quota.
+	creating sync.Mutex
+}
+
+func (f *fleet) run(job context.Context, seats int) error {
+	dismiss, err := launch.Guard(f.kubectl.words(f.lease.deletion()...)...)
+	if err != nil {
+		return err
+	}
+	defer dismiss()
+	defer f.lease.release(job)
+
+	ctx, fail := context.WithCancelCause(job)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer fail(nil)
+	background.Go(func() { fail(f.pods.watch(ctx)) })
+	if err = f.lease.take(ctx, f.template); err == nil {
+		background.Go(func() { fail(f.lease.keep(ctx)) })
+		err = f.fill(ctx, seats)
+	}
+	if job.Err() != nil {
+		return nil
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+func (f *fleet) fill(ctx context.Context, seats int) error {
+	// One call makes all the first pods. A seat whose pod is refused asks again, and learns the reason then.
+	first, _ := f.create(ctx, seats)
+	first = append(first, make([]*pod, seats-len(first))...)
+	return launch.Fill(ctx, f.host, seats, func(ctx context.Context, seat int) (launch.Channel, error) {
+		p := first[seat]
+		first[seat] = nil
+		channel, err := f.start(ctx, p)
+		if err != nil && ctx.Err() == nil {
+			fmt.Fprintln(f.host.Log(), err)
+		}
+		return channel, err
+	})
+}
+
+// start runs a worker in p, or in a new pod if p is nil.
+func (f *fleet) start(ctx context.Context, p *pod) (channel launch.Channel, err error) {
+	if p == nil {
+		if p, err = f.createOne(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err = f.await(ctx, p); err == nil {
+		channel, err = f.enter(ctx, p)
+	}
+	if err != nil {
+		f.remove(ctx, p)
+	}
+	return channel, err
+}
+
+// create asks for so many pods, and returns those that were made.
+func (f *fleet) create(ctx context.Context, count int) ([]*pod, error) {
+	manifests := make([]object, count)
+	for i := range manifests {
+		manifests[i] = f.template.pod(fmt.Sprintf("%s-%d", f.lease.name, f.serial.Add(1)), f.lease)
+	}
+	list := object{"apiVersion": "v1", "kind": "List", "items": manifests}
+	names, err := f.kubectl.run(ctx, list, "create", "--filename=-", "--validate=false", "--output=name")
+	var made []*pod
+	for name := range strings.FieldsSeq(names) {
+		made = append(made, f.pods.follow(strings.TrimPrefix(name, "pod/")))
+	}
+	return made, err
+}
+
+// createOne waits for room in the namespace's quota if need be.
+func (f *fleet) createOne(ctx context.Context) (*pod, error) {
+	f.creating.Lock()
+	defer f.creating.Unlock()
+	for {
+		made, err := f.create(ctx, 1)
+		if len(made) > 0 {
+			return made[0], nil
+		}
+		err = cmp.Or(err, errors.New("kubectl named no pod"))
+		_, quota, full := strings.Cut(err.Error(), "exceeded quota: ")
+		if !full {
+			return nil, refusal("create a pod", err)
+		}
+		f.host.Waiting("room in the quota " + quota)
+		if err := pause(ctx, quotaPause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// remove deletes a pod that is of no more use. At the job's end, the lease takes them all at once.
+func (f *fleet) remove(ctx context.Context, p *pod) {
+	if ctx.Err() == nil {
+		_, _ = f.kubectl.run(ctx, nil, "delete", "pod", p.name, "--wait=false", "--ignore-not-found") // it is logged
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
