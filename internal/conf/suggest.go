@@ -79,6 +79,7 @@ func distance(a, b string) int {
 var important = [...]string{
 	"fs.defaultFS",
 	"fs.local.block.size",
+	"kozo.s3.worker.credentials",
 	"kozo.worker.binary",
 	"kozo.worker.ports",
 	"kozo.worker.timeout",

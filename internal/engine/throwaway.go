@@ -20,6 +20,8 @@ func (t *throwaway) Draft(attempt string) store.Draft {
 	return throwawayDraft{filepath.Join(t.dir, attempt), cmp.Or(t.parts, io.Discard)}
 }
 
+func (t *throwaway) Received(attempt string, _ []byte) store.Draft { return t.Draft(attempt) }
+
 func (t *throwaway) Commit(context.Context, bool) error { return nil }
 func (t *throwaway) Abort(context.Context) error        { return nil }
 

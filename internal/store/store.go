@@ -22,6 +22,11 @@ type Store interface {
 	// Stage begins a job's output at dir, and fails with fs.ErrExist if anything is there. It changes nothing
 	// that a reader of dir can see. The tag is unique to the job.
 	Stage(ctx context.Context, dir, tag string) (Staging, error)
+	// Branch joins the staging that another process began with the same dir and tag, and fails with fs.ErrNotExist
+	// if this machine does not see it. Keep on one of its drafts publishes nothing: it makes the files complete and
+	// durable and, unless there are none, calls handOver before it returns. The draft is then no longer this
+	// process's to discard.
+	Branch(ctx context.Context, dir, tag string, handOver HandOver) (Drafter, error)
 
 	// Create begins a file that appears at path, whole, on Commit. It makes missing parents. Unless the options
 	// say to replace it, a file at path fails Create or Commit with fs.ErrExist. A folder is never replaced.
@@ -45,6 +50,19 @@ type Store interface {
 type TrashKeeper interface {
 	// TrashInterval is the server's fs.trash.interval, and 0 if it has none.
 	TrashInterval(ctx context.Context) (time.Duration, error)
+}
+
+// Locator is a store that knows which machines hold a file's bytes.
+type Locator interface {
+	// Hosts returns a file's blocks, in order.
+	Hosts(ctx context.Context, path string) ([]Block, error)
+}
+
+// Block is a range of a file, and the machines that hold a copy of it.
+type Block struct {
+	Start, Length int64
+	// Hosts has each machine's name and also its IP address.
+	Hosts []string
 }
 
 // Errors that stores wrap. ErrNotEmpty also matches fs.ErrExist, so test for it first.
@@ -110,14 +128,24 @@ type File interface {
 	io.Closer
 }
 
-// Staging is a job's output while it is built. Readers see it whole or not at all.
-type Staging interface {
+// Drafter is where attempts write.
+type Drafter interface {
 	// Draft begins one attempt's share of the output. It costs nothing until it is used.
 	Draft(attempt string) Draft
+}
+
+// HandOver takes the receipt for a branch's draft, which is never empty, to the process that began the staging.
+type HandOver = func(attempt string, receipt []byte)
+
+// Staging is a job's output while it is built. Readers see it whole or not at all. It is safe for concurrent use.
+type Staging interface {
+	Drafter
+	// Received is a draft that a branch handed over, for Keep or Discard only. With no receipt, it has nothing to keep.
+	Received(attempt string, receipt []byte) Draft
 	// Commit makes the kept drafts durable and publishes them, with a _SUCCESS file if marked. It fails with
 	// fs.ErrExist rather than replace anything.
 	Commit(ctx context.Context, marked bool) error
-	// Abort removes all that was not published. It may follow Commit.
+	// Abort removes all that was not published, the drafts of branches included. It may follow Commit.
 	Abort(ctx context.Context) error
 }
 

@@ -101,7 +101,8 @@ func (s *Store) connect(held *session) (err error) {
 	options.Addresses = slices.Concat(options.Addresses[first:], options.Addresses[:first])
 	options.NamenodeDialFunc = held.dialNameNode(s.dial, s.rpcTimeout)
 	options.DatanodeDialFunc = held.dialDataNode(s.dial, s.dataTimeout)
-	if options.KerberosClient != nil {
+	options.Token = s.borrowed.Load()
+	if s.kerberos {
 		if options.KerberosClient, err = s.tickets.current(); err != nil {
 			return err
 		}
@@ -128,7 +129,7 @@ func (s *Store) unreachable(err error) error {
 	switch {
 	case s.answered.Load():
 		return failure.WithFix("Check the NameNodes and DataNodes: hdfs dfsadmin -report")
-	case s.client.KerberosClient != nil:
+	case s.kerberos:
 		return failure.WithFix("Check that a NameNode is active there, and that dfs.namenode.kerberos.principal names it.")
 	}
 	return failure.WithFix("Check that this is the RPC address of an active NameNode. " +

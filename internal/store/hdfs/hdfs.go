@@ -23,10 +23,14 @@ import (
 // Store is one nameservice.
 type Store struct {
 	settings
-	root    string
-	dial    dialFunc
-	tickets tickets
-	idle    idleSessions
+	root string
+	dial dialFunc
+	// kerberos is set if the store signs in with the user's tickets, and borrowed if with another process's token.
+	kerberos bool
+	tickets  tickets
+	borrowed atomic.Pointer[gohdfs.Token]
+	loan     loan
+	idle     idleSessions
 	// first is the index of the NameNode to try first.
 	first atomic.Int32
 	// answered is set once any call has had its reply.
@@ -38,14 +42,13 @@ type Store struct {
 // Open returns the store for an authority: a host, a host and port, or a nameservice that c describes. It connects
 // on first use.
 func Open(_ context.Context, authority string, c *conf.Conf) (*Store, error) {
-	settings, err := readSettings(authority, c)
+	s, err := newStore(authority, c)
 	if err != nil {
 		return nil, err
 	}
-	dialer := &net.Dialer{Timeout: settings.connectTimeout}
-	s := &Store{settings: settings, root: "hdfs://" + authority, dial: dialer.DialContext, lockLife: 10 * time.Second}
-	if s.client.KerberosClient == nil {
-		return s, nil
+	if !s.kerberos {
+		s.client.User, err = simpleUser()
+		return s, err
 	}
 	if s.client.KerberosServicePrincipleName == "" {
 		return nil, problem.New(problem.Failure, "HDFS is set to use Kerberos, but the NameNode's principal is not known").
@@ -59,6 +62,17 @@ func Open(_ context.Context, authority string, c *conf.Conf) (*Store, error) {
 		return nil, err
 	}
 	s.client.User, _, _ = strings.Cut(login.Credentials.UserName(), "/")
+	return s, nil
+}
+
+func newStore(authority string, c *conf.Conf) (*Store, error) {
+	settings, err := readSettings(authority, c)
+	if err != nil {
+		return nil, err
+	}
+	dialer := &net.Dialer{Timeout: settings.connectTimeout}
+	s := &Store{settings: settings, root: "hdfs://" + authority, dial: dialer.DialContext, lockLife: 10 * time.Second}
+	s.kerberos, s.client.KerberosClient = s.client.KerberosClient != nil, nil
 	return s, nil
 }
 

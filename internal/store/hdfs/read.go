@@ -62,10 +62,7 @@ func (f *file) connect(step func() error) error {
 			return err
 		}
 		f.session, f.stream, f.at, f.started = c, stream, 0, false
-		// Reading nothing looks up the blocks, while the name still means this file.
-		if _, err = stream.Read(nil); errors.Is(err, io.EOF) {
-			err = nil
-		}
+		err = lookUpBlocks(stream) // now, while the name still means this file
 		if err == nil && f.length < 0 {
 			f.length, err = readableLength(stream)
 		}

@@ -32,14 +32,11 @@ type settings struct {
 
 func readSettings(authority string, c *conf.Conf) (settings, error) {
 	s := settings{client: gohdfs.ClientOptionsFromConf(securitySettings(c))}
-	var errs [5]error
+	var errs [4]error
 	s.client.Addresses, errs[0] = nameNodes(authority, c)
 	s.replication, errs[1] = c.Int("dfs.replication", 0)
 	s.blockSize, errs[2] = c.Bytes("dfs.blocksize", 0)
 	s.umask, errs[3] = parseUmask(strings.TrimSpace(c.String("fs.permissions.umask-mode", "022")))
-	if s.client.KerberosClient == nil {
-		s.client.User, errs[4] = simpleUser()
-	}
 	failure := cmp.Or(errs[:]...)
 	duration := func(name string, fallback time.Duration) time.Duration {
 		ms, err := c.Int64(name, 0)

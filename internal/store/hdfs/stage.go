@@ -21,7 +21,7 @@ const leaseName = ".lease"
 
 // stage is the HDFS side of a staging.Backend.
 type stage struct {
-	store       *Store
+	disk
 	dir, hidden string
 
 	mu    sync.Mutex
@@ -42,13 +42,19 @@ func (s *Store) Stage(ctx context.Context, dir, tag string) (store.Staging, erro
 	if err := s.call(ctx, func(c *session) error { return c.vacant(dir, false) }); err != nil {
 		return nil, failed("create", dir, err)
 	}
-	st := &stage{store: s, dir: dir, hidden: staging.Prefix(dir) + tag}
+	st := &stage{disk: disk{s}, dir: dir, hidden: staging.Prefix(dir) + tag}
 	s.sweep(ctx, staging.Prefix(dir))
 	if err := st.claim(ctx); err != nil {
 		_ = st.Release(context.WithoutCancel(ctx)) // the first error says why
 		return nil, failed("create", dir, err)
 	}
 	return staging.New(ctx, store.Location{Store: private{s}, Root: s.root, Path: st.hidden}, st)
+}
+
+// Branch implements store.Store.
+func (s *Store) Branch(ctx context.Context, dir, tag string, handOver store.HandOver) (store.Drafter, error) {
+	hidden := store.Location{Store: s, Root: s.root, Path: staging.Prefix(dir) + tag}
+	return staging.Branch(ctx, hidden, leaseName, disk{s}, handOver)
 }
 
 // claim makes the hidden folder and takes its lease.
@@ -96,8 +102,18 @@ func (s *Store) sweep(ctx context.Context, prefix string) {
 	}
 }
 
-func (st *stage) Create(ctx context.Context, name string) (io.WriteCloser, error) {
-	w, err := st.store.create(ctx, name, true)
+// disk is a staging.Disk.
+type disk struct{ store *Store }
+
+func (d disk) Mkdir(ctx context.Context, dir string) error {
+	return failed("mkdir", dir, d.store.call(ctx, func(c *session) error { return c.Mkdir(dir, fs.ModePerm&^d.store.umask) }))
+}
+
+// Sync has nothing to do, since Create syncs each block.
+func (d disk) Sync(string) error { return nil }
+
+func (d disk) Create(ctx context.Context, name string) (io.WriteCloser, error) {
+	w, err := d.store.create(ctx, name, true)
 	if err != nil {
 		return nil, failed("create", name, err)
 	}

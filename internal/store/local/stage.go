@@ -25,7 +25,7 @@ const lockName = ".lock"
 
 // stage is the local side of a staging.Backend.
 type stage struct {
-	store       *Store
+	disk
 	dir, hidden string
 	// parents are the folders that were made for the output, outermost first.
 	parents []string
@@ -44,7 +44,7 @@ func (s *Store) Stage(ctx context.Context, dir, tag string) (store.Staging, erro
 		return nil, err
 	}
 
-	st := &stage{store: s, dir: dir, hidden: prefix + tag}
+	st := &stage{disk: disk{s}, dir: dir, hidden: prefix + tag}
 	err := st.claim()
 	// Another job may take away a parent that it made, or the hidden folder before it is locked.
 	for retries := 8; retries > 0 && errors.Is(err, fs.ErrNotExist); retries-- {
@@ -55,6 +55,12 @@ func (s *Store) Stage(ctx context.Context, dir, tag string) (store.Staging, erro
 		return nil, err
 	}
 	return staging.New(ctx, store.Location{Store: s, Root: s.root, Path: st.hidden}, st)
+}
+
+// Branch implements store.Store.
+func (s *Store) Branch(ctx context.Context, dir, tag string, handOver store.HandOver) (store.Drafter, error) {
+	hidden := store.Location{Store: s, Root: s.root, Path: staging.Prefix(dir) + tag}
+	return staging.Branch(ctx, hidden, lockName, disk{s}, handOver)
 }
 
 // claim makes the hidden folder and locks it.
@@ -129,8 +135,14 @@ func (s *Store) removeIfDead(hidden string) {
 	}
 }
 
-func (st *stage) Create(_ context.Context, name string) (io.WriteCloser, error) {
-	f, err := st.store.create(name, os.O_TRUNC)
+// disk is a staging.Disk.
+type disk struct{ store *Store }
+
+func (d disk) Mkdir(_ context.Context, dir string) error { return d.store.mkdir(dir) }
+func (d disk) Sync(folder string) error                  { return d.store.syncTree(folder) }
+
+func (d disk) Create(_ context.Context, name string) (io.WriteCloser, error) {
+	f, err := d.store.create(name, os.O_TRUNC)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +177,12 @@ func (st *stage) Release(context.Context) error {
 		_ = st.lock.Close() // first, as in removeIfDead
 		st.lock = nil
 	}
-	err := st.store.tree.removeAll(st.hidden)
+	// Under another name, the folder is out of the reach of a branch that still writes.
+	doomed := st.hidden + "~"
+	if err := st.store.rename(st.hidden, doomed, unix.Renameat); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		doomed = st.hidden
+	}
+	err := st.store.tree.removeAll(doomed)
 	st.removeParents()
 	return err
 }

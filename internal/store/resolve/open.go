@@ -53,7 +53,7 @@ func (r *Resolver) openLocked(ctx context.Context, scheme, authority string) (st
 	case scheme == "hdfs":
 		return r.openHDFSLocked(ctx, authority)
 	case isS3(scheme):
-		bucket, err := r.shareLocked("s3 "+authority, func() (store.Store, error) { return s3.Open(ctx, authority, r.conf) })
+		bucket, err := r.openS3Locked(ctx, authority)
 		return store.Location{Store: bucket, Root: scheme + "://" + authority}, err
 	}
 	return store.Location{}, problem.New(problem.Launch, "No FileSystem for scheme %q", scheme).
@@ -73,6 +73,20 @@ func (r *Resolver) shareLocked(key string, open func() (store.Store, error)) (st
 	return s, nil
 }
 
+func (r *Resolver) openS3Locked(ctx context.Context, bucket string) (store.Store, error) {
+	key := "s3 " + bucket
+	return r.shareLocked(key, func() (store.Store, error) {
+		if grant, ok := r.borrowed.S3[key]; ok {
+			return s3.Borrow(ctx, bucket, r.conf, grant)
+		}
+		return s3.Open(ctx, bucket, r.conf)
+	})
+}
+
+func hdfsKey(authority string) string {
+	return "hdfs " + strings.TrimSuffix(strings.ToLower(authority), ":"+nameNodePort)
+}
+
 func (r *Resolver) openHDFSLocked(ctx context.Context, authority string) (store.Location, error) {
 	if authority == "" {
 		scheme, configured, _ := store.SplitURI(r.configured)
@@ -84,15 +98,20 @@ func (r *Resolver) openHDFSLocked(ctx context.Context, authority string) (store.
 			return r.openEmbeddedLocked()
 		}
 	}
-	key := "hdfs " + strings.TrimSuffix(strings.ToLower(authority), ":"+nameNodePort)
-	cluster, err := r.shareLocked(key, func() (store.Store, error) { return hdfs.Open(ctx, authority, r.conf) })
+	key := hdfsKey(authority)
+	cluster, err := r.shareLocked(key, func() (store.Store, error) {
+		if grant, ok := r.borrowed.HDFS[key]; ok {
+			return hdfs.Borrow(authority, r.conf, grant)
+		}
+		return hdfs.Open(ctx, authority, r.conf)
+	})
 	return store.Location{Store: cluster, Root: "hdfs://" + authority}, err
 }
 
 // standsIn reports whether authority is localhost with nothing listening.
 func (r *Resolver) standsIn(ctx context.Context, authority string) bool {
 	host, port, _ := strings.Cut(authority, ":")
-	if !strings.EqualFold(host, "localhost") {
+	if _, lent := r.borrowed.HDFS[hdfsKey(authority)]; lent || !strings.EqualFold(host, "localhost") {
 		return false
 	}
 	for _, loopback := range []string{"127.0.0.1", "::1"} {

@@ -39,6 +39,8 @@ type Resolver struct {
 	// roots holds the root folder of each store by the scheme and authority that named it.
 	roots  map[string]store.Location
 	stores map[string]store.Store
+	// borrowed is empty unless Borrow has been called.
+	borrowed Grant
 }
 
 // Native returns the resolver of kozo's own commands. A bare path is a local file, relative to dir, unless the

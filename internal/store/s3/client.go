@@ -3,6 +3,7 @@ package s3
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -30,15 +31,31 @@ import (
 	"kozo/internal/store/remote"
 )
 
+var (
+	keyProperties    = []string{"fs.s3a.access.key", "fs.s3n.awsAccessKeyId", "fs.s3.awsAccessKeyId"}
+	secretProperties = []string{"fs.s3a.secret.key", "fs.s3n.awsSecretAccessKey", "fs.s3.awsSecretAccessKey"}
+)
+
 // connect makes the client, and asks for the bucket once: that finds its region, and a wrong address or name.
-func (s *Store) connect(ctx context.Context, c *conf.Conf) error {
-	account, err := s.loadAccount(ctx, c)
+func (s *Store) connect(ctx context.Context, c *conf.Conf, grant *Grant) (err error) {
+	var account aws.Config
+	if grant == nil {
+		account, err = s.loadAccount(ctx, c, s.httpClient(nil), false)
+	} else {
+		account, err = s.borrowAccount(ctx, c, *grant)
+	}
 	if err != nil {
 		return err
 	}
 	s.client = s3.NewFromConfig(account, func(o *s3.Options) {
 		if endpoint := endpointURL(c, "fs.s3a.endpoint"); endpoint != nil {
 			o.BaseEndpoint = endpoint
+		}
+		if grant != nil {
+			o.Region, o.BaseEndpoint = grant.Region, grant.Endpoint
+		}
+		if grant != nil && grant.Keys != nil {
+			o.Credentials = &s.borrowed
 		}
 		o.UsePathStyle = c.Bool("fs.s3a.path.style.access", false)
 		o.Retryer, o.RetryMaxAttempts = s.retryer(), 0
@@ -90,8 +107,9 @@ func endpointURL(c *conf.Conf, property string) *string {
 	return new("http://" + endpoint)
 }
 
-// loadAccount finds the region and the credentials: in the properties, or else where the AWS tools find them.
-func (s *Store) loadAccount(ctx context.Context, c *conf.Conf) (aws.Config, error) {
+// loadAccount finds the region and the credentials: in the properties, or else where the AWS tools find them. It
+// asks for an EC2 instance's role only if instanceRole or the properties say to.
+func (s *Store) loadAccount(ctx context.Context, c *conf.Conf, client aws.HTTPClient, instanceRole bool) (aws.Config, error) {
 	providers := first(c, "fs.s3a.aws.credentials.provider")
 	role := first(c, "fs.s3a.assumed.role.arn")
 	assumeRole := strings.Contains(providers, "AssumedRoleCredentialProvider")
@@ -99,15 +117,15 @@ func (s *Store) loadAccount(ctx context.Context, c *conf.Conf) (aws.Config, erro
 		providers = first(c, "fs.s3a.assumed.role.credentials.provider")
 	}
 	options := []func(*config.LoadOptions) error{
-		config.WithHTTPClient(s.httpClient()), config.WithLogger(logging.Nop{}),
+		config.WithHTTPClient(client), config.WithLogger(logging.Nop{}),
 		config.WithRegion(first(c, "fs.s3a.endpoint.region")), config.WithDefaultRegion("us-east-1"),
 		config.WithDefaultsMode(aws.DefaultsModeLegacy), // "auto" would ask instance metadata
 	}
-	if !strings.Contains(providers, "IAMInstanceCredentialsProvider") && !strings.Contains(providers, "InstanceProfileCredentialsProvider") {
+	if !instanceRole && !strings.Contains(providers, "IAMInstanceCredentialsProvider") && !strings.Contains(providers, "InstanceProfileCredentialsProvider") {
 		options = append(options, config.WithEC2IMDSClientEnableState(imds.ClientDisabled))
 	}
-	key := first(c, "fs.s3a.access.key", "fs.s3n.awsAccessKeyId", "fs.s3.awsAccessKeyId")
-	secret := first(c, "fs.s3a.secret.key", "fs.s3n.awsSecretAccessKey", "fs.s3.awsSecretAccessKey")
+	key := first(c, keyProperties...)
+	secret := first(c, secretProperties...)
 	if (key == "") != (secret == "") {
 		return aws.Config{}, problem.New(problem.Failure, "only one of fs.s3a.access.key and fs.s3a.secret.key is set").WithFix("Set both, or neither.")
 	}
@@ -117,6 +135,14 @@ func (s *Store) loadAccount(ctx context.Context, c *conf.Conf) (aws.Config, erro
 	account, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
 		return account, fmt.Errorf("read the AWS configuration: %s", err.Error())
+	}
+	for _, source := range account.ConfigSources {
+		switch source := source.(type) {
+		case config.EnvConfig:
+			s.certificates = cmp.Or(s.certificates, source.CustomCABundle)
+		case config.SharedConfig:
+			s.certificates = cmp.Or(s.certificates, source.CustomCABundle)
+		}
 	}
 	if assumeRole {
 		tokens := sts.NewFromConfig(account, func(o *sts.Options) {
@@ -150,10 +176,12 @@ func noCredentials(err error) error {
 		"for a public bucket, AnonymousAWSCredentialsProvider.")
 }
 
-func (s *Store) httpClient() *awshttp.BuildableClient {
+// httpClient trusts the given authorities, or the system's if they are nil.
+func (s *Store) httpClient(authorities *x509.CertPool) *awshttp.BuildableClient {
 	dialer := &net.Dialer{Timeout: s.connectTimeout}
 	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
 		t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 256
+		t.TLSClientConfig.RootCAs = authorities
 		t.WriteBufferSize = 64 << 10
 		// With HTTP/2, traffic on other streams would hide a stalled one.
 		t.Protocols = new(http.Protocols)

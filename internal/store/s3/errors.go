@@ -86,3 +86,10 @@ func failed(op, path string, err error) error {
 	}
 	return &fs.PathError{Op: op, Path: path, Err: cause(err)}
 }
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

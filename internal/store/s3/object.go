@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -109,20 +110,24 @@ func (s *Store) begin(ctx context.Context, o object) (id *string, err error) {
 		return nil, errors.New("the server gave the upload no id")
 	}
 	if lost {
-		s.abortStrays(ctx, o.key, *reply.UploadId)
+		s.abortStrays(ctx, o.key, *reply.UploadId, time.Time{})
 	}
 	return reply.UploadId, nil
 }
 
 // abortStrays ends the uploads that tries without a reply may have started: the others at this key that have no
-// parts. It needs rights that the user may lack, and such an upload holds no data, so errors are let pass.
-func (s *Store) abortStrays(ctx context.Context, key, own string) {
+// parts and, if the server's time of the try is known, began about then. It needs rights that the user may lack, and
+// such an upload holds no data, so errors are let pass.
+func (s *Store) abortStrays(ctx context.Context, key, own string, tried time.Time) {
 	open, err := s.client.ListMultipartUploads(ctx, &s3.ListMultipartUploadsInput{Bucket: &s.bucket, Prefix: &key})
 	if err != nil {
 		return
 	}
 	for _, upload := range open.Uploads {
 		if aws.ToString(upload.Key) != key || aws.ToString(upload.UploadId) == own {
+			continue
+		}
+		if after := aws.ToTime(upload.Initiated).Sub(tried); !tried.IsZero() && (after < -time.Second || after > s.timeout) {
 			continue
 		}
 		parts, err := s.client.ListParts(ctx, &s3.ListPartsInput{Bucket: &s.bucket, Key: &key, UploadId: upload.UploadId})

@@ -35,10 +35,17 @@ type Store struct {
 	owner string
 	// lockLife is how long a lock may go without renewal before its holder counts as dead.
 	lockLife time.Duration
+	// certificates is the file of authorities that the user's AWS settings name, if any.
+	certificates string
+	borrowed     borrowedKeys
 }
 
 // Open returns the store for a bucket, once the server has answered.
 func Open(ctx context.Context, bucket string, c *conf.Conf) (*Store, error) {
+	return open(ctx, bucket, c, nil)
+}
+
+func open(ctx context.Context, bucket string, c *conf.Conf, grant *Grant) (*Store, error) {
 	if bucket == "" || strings.ContainsAny(bucket, "@:") { // not shown, since it may hold a secret
 		return nil, problem.New(problem.Failure, "an S3 URI must have a bucket's name, and nothing else, before its path").
 			WithFix("Write s3://BUCKET/path. Give keys in the environment or as fs.s3a.access.key and fs.s3a.secret.key.")
@@ -52,7 +59,7 @@ func Open(ctx context.Context, bucket string, c *conf.Conf) (*Store, error) {
 	if current, err := user.Current(); err == nil {
 		s.owner = current.Username
 	}
-	if err := s.connect(ctx, c); err != nil {
+	if err := s.connect(ctx, c, grant); err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", bucket, err)
 	}
 	return s, nil

@@ -29,6 +29,8 @@ type settings struct {
 	partsAtOnce int
 	// copyLimit is the most that one request copies.
 	copyLimit int64
+	// workersUse says whose credentials a cluster's workers use.
+	workersUse string
 
 	encryption   types.ServerSideEncryption
 	kmsKey       *string
@@ -59,6 +61,7 @@ func first(c *conf.Conf, names ...string) string {
 
 func readSettings(c *conf.Conf) (settings, error) {
 	s := settings{storageClass: types.StorageClass(strings.ToUpper(first(c, "fs.s3a.create.storage.class")))}
+	s.workersUse = first(c, workerCredentials)
 	var errs [8]error
 	s.attempts, errs[0] = c.Int("fs.s3a.attempts.maximum", 10)
 	s.connectTimeout, errs[1] = readDuration(c, "fs.s3a.connection.establish.timeout", 10*time.Second)

@@ -1,11 +1,7 @@
 package s3
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -13,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"kozo/internal/store"
 	"kozo/internal/store/staging"
@@ -31,6 +29,8 @@ type stage struct {
 	store       *Store
 	dir, hidden string
 	inMemory    atomic.Int64
+	// handOver is set on a branch.
+	handOver store.HandOver
 
 	mu sync.Mutex
 	// uploads are all that were started and not discarded.
@@ -39,9 +39,13 @@ type stage struct {
 	aborted bool
 }
 
+func (s *Store) newStage(dir, tag string) *stage {
+	return &stage{store: s, dir: dir, hidden: staging.Prefix(dir) + tag, uploads: map[*upload]struct{}{}}
+}
+
 // Stage implements store.Store.
 func (s *Store) Stage(ctx context.Context, dir, tag string) (store.Staging, error) {
-	st := &stage{store: s, dir: dir, hidden: staging.Prefix(dir) + tag, uploads: map[*upload]struct{}{}}
+	st := s.newStage(dir, tag)
 	err := s.vacant(ctx, dir, false)
 	if err == nil {
 		err = s.checkParents(ctx, dir)
@@ -115,103 +119,32 @@ func (st *stage) Abort(ctx context.Context) error {
 	if err := each(uploads, func(u *upload) error { return u.Abort(ctx) }); err != nil {
 		return err
 	}
-	return failed("remove", st.hidden, st.store.deleteBelow(ctx, st.hidden))
+	return failed("remove", st.hidden, st.clear(ctx, uploads))
 }
 
-type draft struct {
-	stage    *stage
-	attempt  string
-	prepared bool
-	kept     bool
-	files    []*draftFile
+// clear removes the hidden folder, and the uploads noted in it other than those that are settled.
+func (st *stage) clear(ctx context.Context, settled []*upload) error {
+	if err := st.store.deleteKey(ctx, prefixOf(st.hidden)); err != nil { // first: see putHidden
+		return err
+	}
+	objects, err := st.store.below(ctx, st.hidden, 0)
+	if err != nil {
+		return err
+	}
+	known := map[string]bool{}
+	for _, u := range settled {
+		known[u.signature] = true
+	}
+	unknown := slices.DeleteFunc(slices.Clone(objects), func(o types.Object) bool { return known[path.Base(*o.Key)] })
+	if err := each(unknown, func(o types.Object) error { return st.abortNoted(ctx, o) }); err != nil {
+		return err
+	}
+	return st.store.deleteKeys(ctx, keysOf(objects))
 }
 
-func (d *draft) dir() string { return path.Join(d.stage.hidden, d.attempt) }
-
-func (d *draft) URI() string { return "s3a://" + d.stage.store.bucket + d.dir() }
-
-func (d *draft) Prepare(ctx context.Context) error {
-	if d.prepared {
-		return nil
-	}
-	err := d.stage.store.mark(ctx, d.dir())
-	d.prepared = err == nil
-	return failed("mkdir", d.dir(), err)
-}
-
-func (d *draft) Create(ctx context.Context, name string) (io.WriteCloser, error) {
-	if !fs.ValidPath(name) || name == "." {
-		return nil, fmt.Errorf("%q cannot name a file in the output folder", name)
-	}
-	if err := d.Prepare(ctx); err != nil {
-		return nil, err
-	}
-	st := d.stage
+func (st *stage) forget(f *draftFile) {
+	st.inMemory.Add(-f.held)
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.aborted {
-		return nil, failed("create", path.Join(st.dir, name), fs.ErrClosed)
-	}
-	f := &draftFile{upload: st.store.newUpload(ctx, path.Join(st.dir, name)), stage: st}
-	st.uploads[f.upload] = struct{}{}
-	d.files = append(d.files, f)
-	return f, nil
-}
-
-func (d *draft) Keep(context.Context) error {
-	for _, f := range d.files {
-		if !f.whole {
-			return failed("keep", "/"+f.key, errors.New("the file was not written to its end"))
-		}
-	}
-	d.stage.mu.Lock()
-	defer d.stage.mu.Unlock()
-	d.stage.kept, d.kept = append(d.stage.kept, d), true
-	return nil
-}
-
-func (d *draft) Discard(ctx context.Context) error {
-	ctx = context.WithoutCancel(ctx)
-	if d.kept {
-		return nil
-	}
-	st := d.stage
-	for _, f := range d.files {
-		if err := f.Abort(ctx); err != nil {
-			return err
-		}
-		st.inMemory.Add(-f.held)
-		st.mu.Lock()
-		delete(st.uploads, f.upload)
-		st.mu.Unlock()
-	}
-	d.files = nil
-	return failed("remove", d.dir(), st.store.deleteBelow(ctx, d.dir()))
-}
-
-// draftFile is an upload that Close leaves unpublished.
-type draftFile struct {
-	*upload
-	stage *stage
-	whole bool
-	// held is the file's share of stage.inMemory.
-	held int64
-}
-
-func (f *draftFile) Close() error {
-	if f.whole {
-		return failed("close", "/"+f.key, fs.ErrClosed)
-	}
-	if size := int64(len(f.buffer)); f.count == 0 && size <= smallFile && f.held == 0 {
-		if f.stage.inMemory.Add(size) <= smallFiles {
-			spare := f.buffer
-			f.buffer, f.held = bytes.Clone(spare), size
-			recycle(spare)
-		} else {
-			f.stage.inMemory.Add(-size)
-		}
-	}
-	err := f.finish(f.held > 0)
-	f.whole = err == nil
-	return err
+	delete(st.uploads, f.upload)
 }

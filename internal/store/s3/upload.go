@@ -18,7 +18,8 @@ import (
 type upload struct {
 	store *Store
 	object
-	when condition
+	when  condition
+	begin func(context.Context, object) (id *string, err error)
 	// ctx ends with the first error, which is its cause.
 	ctx  context.Context
 	fail context.CancelCauseFunc
@@ -54,7 +55,8 @@ func (s *Store) Create(ctx context.Context, name string, opts store.CreateOption
 }
 
 func (s *Store) newUpload(ctx context.Context, name string) *upload {
-	u := &upload{store: s, object: newObject(keyOf(name)), when: ifAbsent(), partSize: s.partSize, slots: make(chan struct{}, s.partsAtOnce)}
+	u := &upload{store: s, object: newObject(keyOf(name)), when: ifAbsent(), begin: s.begin,
+		partSize: s.partSize, slots: make(chan struct{}, s.partsAtOnce)}
 	u.ctx, u.fail = context.WithCancelCause(ctx)
 	return u
 }
@@ -94,7 +96,7 @@ func (u *upload) sendPart() {
 	}
 	if u.id == nil {
 		var err error
-		if u.id, err = u.store.begin(u.ctx, u.object); err != nil {
+		if u.id, err = u.begin(u.ctx, u.object); err != nil {
 			u.fail(err)
 			return
 		}
@@ -107,6 +109,9 @@ func (u *upload) sendPart() {
 	u.sending.Go(func() {
 		defer func() { <-u.slots }()
 		reply, err := u.store.client.UploadPart(u.ctx, input)
+		if err == nil && reply.ETag == nil {
+			err = errors.New("the server gave a part no ETag")
+		}
 		if err != nil {
 			u.fail(err)
 			return

@@ -6,46 +6,79 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
 	"kozo/internal/store"
 )
 
-type draft struct {
-	staging *staging
-	dir     store.Location
-	made    bool
+// folder is all of a draft but Keep. It makes folders one at a time, so that it cannot bring back a hidden folder
+// that the job has removed.
+type folder struct {
+	disk Disk
+	dir  store.Location
+	made bool
 }
 
-func (d *draft) URI() string { return d.dir.String() }
+func (f *folder) URI() string { return f.dir.String() }
 
-func (d *draft) Prepare(ctx context.Context) error {
-	if d.made {
+func (f *folder) mkdir(ctx context.Context, dir string) error {
+	if err := f.disk.Mkdir(ctx, dir); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func (f *folder) Prepare(ctx context.Context) error {
+	if f.made {
 		return nil
 	}
-	if spare, ok := d.staging.takeSpare(); ok && d.dir.Store.Rename(ctx, spare, d.dir.Path) == nil {
-		d.made = true
-		return nil
-	}
-	err := d.dir.Store.Mkdir(ctx, d.dir.Path)
-	d.made = err == nil
+	err := f.mkdir(ctx, f.dir.Path)
+	f.made = err == nil
 	return err
 }
 
-func (d *draft) Create(ctx context.Context, name string) (io.WriteCloser, error) {
+func (f *folder) Create(ctx context.Context, name string) (io.WriteCloser, error) {
 	if !fs.ValidPath(name) || name == "." {
 		return nil, fmt.Errorf("%q cannot name a file in the output folder", name)
 	}
-	if err := d.Prepare(ctx); err != nil {
+	if err := f.Prepare(ctx); err != nil {
 		return nil, err
 	}
-	file := d.dir.Join(name)
-	if strings.Contains(name, "/") {
-		if err := file.Store.Mkdir(ctx, file.Parent().Path); err != nil {
+	for i, c := range name {
+		if c != '/' {
+			continue
+		}
+		if err := f.mkdir(ctx, f.dir.Join(name[:i]).Path); err != nil {
 			return nil, err
 		}
 	}
-	return d.staging.backend.Create(ctx, file.Path)
+	return f.disk.Create(ctx, f.dir.Join(name).Path)
+}
+
+func (f *folder) Discard(ctx context.Context) error {
+	return f.dir.Store.RemoveAll(context.WithoutCancel(ctx), f.dir.Path)
+}
+
+// draft is a draft of the job's own process.
+type draft struct {
+	folder
+	staging *staging
+}
+
+func (d *draft) useSpare(ctx context.Context) {
+	if !d.made {
+		spare, ok := d.staging.takeSpare()
+		d.made = ok && d.dir.Store.Rename(ctx, spare, d.dir.Path) == nil
+	}
+}
+
+func (d *draft) Prepare(ctx context.Context) error {
+	d.useSpare(ctx)
+	return d.folder.Prepare(ctx)
+}
+
+func (d *draft) Create(ctx context.Context, name string) (io.WriteCloser, error) {
+	d.useSpare(ctx)
+	return d.folder.Create(ctx, name)
 }
 
 func (d *draft) Keep(ctx context.Context) error {
@@ -66,8 +99,4 @@ func (d *draft) Keep(ctx context.Context) error {
 	}
 	d.staging.addSpare(d.dir.Path)
 	return nil
-}
-
-func (d *draft) Discard(ctx context.Context) error {
-	return d.dir.Store.RemoveAll(context.WithoutCancel(ctx), d.dir.Path)
 }

@@ -7,6 +7,8 @@
 //
 // Making and removing a folder can cost more than all the rest of a small task, so folders are renamed instead: the
 // first draft that is kept becomes output/, and a later one, once emptied, serves the next attempt.
+//
+// Another process writes only in the folders of its own drafts, and only the job's process moves files out of them.
 package staging
 
 import (
@@ -28,10 +30,19 @@ func Prefix(dir string) string {
 	return path.Join(path.Dir(dir), "."+strings.ToValidUTF8(name[:min(len(name), longest)], "")+".kozo-")
 }
 
+// Disk is how drafts are written on a store. No method makes a missing parent.
+type Disk interface {
+	// Mkdir fails with fs.ErrExist if the folder is there.
+	Mkdir(ctx context.Context, dir string) error
+	// Create starts a file. It need not be atomic.
+	Create(ctx context.Context, path string) (io.WriteCloser, error)
+	// Sync makes a folder of closed files durable.
+	Sync(folder string) error
+}
+
 // Backend is what differs from store to store.
 type Backend interface {
-	// Create starts a file in a folder that exists. It need not be atomic.
-	Create(ctx context.Context, path string) (io.WriteCloser, error)
+	Disk
 	// Publish makes a finished folder durable and renames it to the job's output, or fails with fs.ErrExist.
 	Publish(ctx context.Context, folder string) error
 	// Release removes the hidden folder. It may be called again.
@@ -71,7 +82,10 @@ func (s *staging) makeOutput(ctx context.Context, d *draft) (usedDraft bool, err
 	if usedDraft = d != nil && d.made; usedDraft {
 		err = s.hidden.Store.Rename(ctx, d.dir.Path, s.output)
 	} else {
-		err = s.hidden.Store.Mkdir(ctx, s.output)
+		err = s.backend.Mkdir(ctx, s.output)
+		if errors.Is(err, fs.ErrExist) { // a reply was lost
+			err = nil
+		}
 	}
 	s.hasOutput = err == nil
 	return usedDraft, err
@@ -94,7 +108,7 @@ func (s *staging) takeSpare() (dir string, ok bool) {
 }
 
 func (s *staging) Draft(attempt string) store.Draft {
-	return &draft{staging: s, dir: s.hidden.Join(attempt)}
+	return &draft{folder{disk: s.backend, dir: s.hidden.Join(attempt)}, s}
 }
 
 func (s *staging) Commit(ctx context.Context, marked bool) error {
@@ -123,17 +137,20 @@ func (s *staging) Abort(ctx context.Context) error {
 }
 
 // merge settles a name that two drafts share as Hadoop does: folders are merged, and otherwise the later one wins.
-func (s *staging) merge(ctx context.Context, entry store.Info, from, to string) error {
+func (s *staging) merge(ctx context.Context, from, to string) error {
 	files := s.hidden.Store
-	old, err := files.Stat(ctx, to)
-	if err == nil && old.IsDir() && entry.IsDir() && !old.Link && !entry.Link {
+	entry, entryErr := files.Stat(ctx, from)
+	old, oldErr := files.Stat(ctx, to)
+	for _, err := range []error{entryErr, oldErr} {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // as a link that leads nowhere does not
+			return err
+		}
+	}
+	if old.IsDir() && entry.IsDir() && !old.Link && !entry.Link {
 		if err := s.move(ctx, from, to, s.merge); err != nil {
 			return err
 		}
 		return files.RemoveAll(ctx, from)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
 	}
 	if err := files.RemoveAll(ctx, to); err != nil {
 		return err
@@ -141,27 +158,32 @@ func (s *staging) merge(ctx context.Context, entry store.Info, from, to string) 
 	return files.Rename(ctx, from, to)
 }
 
-func (s *staging) lockAndMerge(ctx context.Context, entry store.Info, from, to string) error {
+func (s *staging) lockAndMerge(ctx context.Context, from, to string) error {
 	s.clash.Lock()
 	defer s.clash.Unlock()
-	return s.merge(ctx, entry, from, to)
+	return s.merge(ctx, from, to)
 }
 
+type mergeFunc func(ctx context.Context, from, to string) error
+
 // move empties the folder from into the folder to.
-func (s *staging) move(ctx context.Context, from, to string, onClash func(context.Context, store.Info, string, string) error) error {
+func (s *staging) move(ctx context.Context, from, to string, onClash mergeFunc) error {
 	entries, err := s.hidden.Store.List(ctx, from)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		source, target := path.Join(from, entry.Name), path.Join(to, entry.Name)
-		err := s.hidden.Store.Rename(ctx, source, target)
-		if errors.Is(err, fs.ErrExist) {
-			err = onClash(ctx, entry, source, target)
-		}
-		if err != nil {
+		if err := s.moveOne(ctx, path.Join(from, entry.Name), path.Join(to, entry.Name), onClash); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *staging) moveOne(ctx context.Context, from, to string, onClash mergeFunc) error {
+	err := s.hidden.Store.Rename(ctx, from, to)
+	if errors.Is(err, fs.ErrExist) {
+		return onClash(ctx, from, to)
+	}
+	return err
 }

@@ -22,20 +22,24 @@ func (f fixture) stage(dir, tag string) store.Staging {
 	return staging
 }
 
-func (f fixture) tryDraft(staging store.Staging, attempt, name, content string) (store.Draft, error) {
-	draft := staging.Draft(attempt)
+func (f fixture) tryDraft(drafter store.Drafter, attempt, name, content string) (store.Draft, error) {
+	draft := drafter.Draft(attempt)
+	return draft, f.tryWrite(draft, name, content)
+}
+
+func (f fixture) tryWrite(draft store.Draft, name, content string) error {
 	w, err := draft.Create(f.ctx, name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	_, err = io.WriteString(w, content)
-	return draft, errors.Join(err, w.Close())
+	return errors.Join(err, w.Close())
 }
 
 // draft writes one file that holds the attempt's name.
-func (f fixture) draft(staging store.Staging, attempt, name string) store.Draft {
+func (f fixture) draft(drafter store.Drafter, attempt, name string) store.Draft {
 	f.Helper()
-	draft, err := f.tryDraft(staging, attempt, name, attempt)
+	draft, err := f.tryDraft(drafter, attempt, name, attempt)
 	f.ok(err)
 	return draft
 }

@@ -42,6 +42,10 @@ func Run(t *testing.T, s store.Store, base string, largeSize int) {
 		{"StageRace", testStageRace},
 		{"SideFiles", testSideFiles},
 		{"ConcurrentKeep", testConcurrentKeep},
+		{"Branch", func(f fixture) { testBranch(f, largeSize) }},
+		{"LateBranch", func(f fixture) { testLateBranch(f, largeSize) }},
+		{"AbortSparesOtherJobs", func(f fixture) { testAbortSparesOtherJobs(f, largeSize) }},
+		{"ConcurrentReceive", testConcurrentReceive},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			f := fixture{T: t, store: s, ctx: t.Context(), dir: path.Join(base, "storetest-"+rand.Text())}
