@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -29,7 +31,7 @@ type doctorAgainst struct {
 
 func doctorCommand() *cobra.Command {
 	var asJSON bool
-	var against string
+	var against, pick string
 	var hosts []string
 	cmd := &cobra.Command{
 		Use:   "doctor [JOB...]",
@@ -45,9 +47,9 @@ HADOOP_CONF_DIR describes. Left out, JOB is the latest job. Several jobs give on
 			var report doctorReport
 			var err error
 			if cmd.Flags().Changed("against") {
-				report, err = compareJobs(cmd.Context(), names, against, hosts)
+				report, err = compareJobs(cmd.Context(), names, pick, against, hosts)
 			} else {
-				report.Jobs, err = diagnoseAll(cmd.Context(), names, hosts)
+				report.Jobs, err = diagnoseAll(cmd.Context(), names, pick, hosts)
 			}
 			if len(report.Jobs) == 0 {
 				return err
@@ -62,43 +64,47 @@ HADOOP_CONF_DIR describes. Left out, JOB is the latest job. Several jobs give on
 	}
 	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().StringVar(&against, "against", "", "also show what changed since this earlier `JOB`")
+	addPickFlag(cmd, &pick)
 	cmd.Flags().StringSliceVar(&hosts, "hosts", nil, "the `names` of all the cluster's workers, to find those that ran nothing")
 	return cmd
 }
 
 // diagnoseAll ranks the jobs by the time that they lost. A name that cannot be read does not stop the others.
-func diagnoseAll(ctx context.Context, names, hosts []string) ([]*doctor.Diagnosis, error) {
+func diagnoseAll(ctx context.Context, names []string, pick string, hosts []string) ([]*doctor.Diagnosis, error) {
 	var mu sync.Mutex
 	var all []*doctor.Diagnosis
 	err := locate.Each(ctx, names, func(job *history.Job) {
+		if !isPicked(job, pick) {
+			return
+		}
 		diagnosis := doctor.Diagnose(job, hosts...)
 		mu.Lock()
 		defer mu.Unlock()
 		all = append(all, diagnosis)
 	})
+	if len(all) == 0 && err == nil {
+		return nil, notHeld(strings.Join(names, " "), pick)
+	}
 	slices.SortFunc(all, func(a, b *doctor.Diagnosis) int {
 		return cmp.Or(cmp.Compare(b.Lost(), a.Lost()), cmp.Compare(a.ID, b.ID), cmp.Compare(a.History, b.History))
 	})
 	return all, err
 }
 
-func compareJobs(ctx context.Context, names []string, against string, hosts []string) (doctorReport, error) {
+func compareJobs(ctx context.Context, names []string, pick, against string, hosts []string) (doctorReport, error) {
 	if len(names) > 1 || against == "" {
 		return doctorReport{}, problem.New(problem.Usage, "--against compares one job with one other")
 	}
-	var pair [2]*history.Job
-	for i, name := range []string{against, names[0]} {
-		jobs, err := locate.Jobs(ctx, name)
-		if err != nil {
-			return doctorReport{}, err
-		}
-		if len(jobs) != 1 {
-			return doctorReport{}, problem.New(problem.Usage, "--against compares one job with one other, and %s has %d", name, len(jobs))
-		}
-		pair[i] = jobs[0]
+	before, err := oneJob(ctx, against, "")
+	if err != nil {
+		return doctorReport{}, fmt.Errorf("--against: %w", err)
+	}
+	after, err := oneJob(ctx, names[0], pick)
+	if err != nil {
+		return doctorReport{}, err
 	}
 	return doctorReport{
-		Jobs:    []*doctor.Diagnosis{doctor.Diagnose(pair[1], hosts...)},
-		Against: &doctorAgainst{doctor.Compare(pair[0], pair[1]), doctor.Diagnose(pair[0], hosts...)},
+		Jobs:    []*doctor.Diagnosis{doctor.Diagnose(after, hosts...)},
+		Against: &doctorAgainst{doctor.Compare(before, after), doctor.Diagnose(before, hosts...)},
 	}, nil
 }

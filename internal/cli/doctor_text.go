@@ -18,14 +18,14 @@ import (
 func (r doctorReport) print(w io.Writer) {
 	if len(r.Jobs) > 1 {
 		printRanking(w, r.Jobs)
-		// The jobs of a bundle cannot be named one by one.
-		if !slices.ContainsFunc(r.Jobs, func(d *doctor.Diagnosis) bool { return d.History != r.Jobs[0].History }) {
+		// Several histories of one job cannot be told apart by --id.
+		if !slices.ContainsFunc(r.Jobs, func(d *doctor.Diagnosis) bool { return d.ID != r.Jobs[0].ID }) {
 			for _, d := range r.Jobs {
 				fmt.Fprintln(w)
 				printDiagnosis(w, d)
 			}
 		} else if len(r.Jobs[0].Findings) > 0 {
-			fmt.Fprintln(w, "For the first:", printable.Line(show.Command("kozo", "doctor", r.Jobs[0].History)))
+			fmt.Fprintln(w, "For one job's findings, add its id, as in: --id", printable.Line(string(r.Jobs[0].ID)))
 		}
 		return
 	}

@@ -8,18 +8,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"kozo/internal/history"
 	"kozo/internal/id"
-	"kozo/internal/locate"
 	"kozo/internal/printable"
 	"kozo/internal/problem"
 	"kozo/internal/report"
-	"kozo/internal/show"
 )
 
 type reportOptions struct {
@@ -43,7 +39,7 @@ Left out, it is the latest job.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&options.output, "output", "o", "", "the `FILE` to write, ending in .html or .xlsx (default ID.html)")
 	flags.StringVar(&options.against, "against", "", "draw another `JOB` on the same time axis")
-	flags.StringVar(&options.pick, "id", "", "the `ID` of the job to take, where JOB holds several")
+	addPickFlag(cmd, &options.pick)
 	flags.BoolVar(&options.redact, "redact", false, "leave out keys, stderr and paths")
 	addJSONFlag(cmd, &options.asJSON)
 	return cmd
@@ -90,21 +86,14 @@ func (o reportOptions) run(ctx context.Context, stdout io.Writer, name string) e
 }
 
 func (o reportOptions) view(ctx context.Context, name, pick string) (*report.View, error) {
-	jobs, err := locate.Jobs(ctx, name)
-	if pick != "" {
-		jobs = slices.DeleteFunc(jobs, func(job *history.Job) bool { return string(job.ID) != pick })
-	}
+	job, err := oneJob(ctx, name, pick)
 	switch {
-	case len(jobs) == 0:
-		return nil, cmp.Or[error](err, problem.New(problem.Usage, "%s holds no job %s", cmp.Or(name, "the latest job"), pick))
-	case len(jobs) > 1 && pick == "":
-		return nil, problem.New(problem.Usage, "%s holds %s", name, show.Count(int64(len(jobs)), "job")).
-			WithFix("name one history file, choose with --id %s, or see them all with `%s`",
-				printable.Line(string(jobs[len(jobs)-1].ID)), show.Command("kozo", "ui", name))
+	case err != nil:
+		return nil, err
 	case o.redact:
-		return report.Redacted(jobs[0]), nil
+		return report.Redacted(job), nil
 	}
-	return report.New(jobs[0]), nil
+	return report.New(job), nil
 }
 
 // replaceFile puts a whole file at path, private to the user, or leaves what is there.

@@ -204,3 +204,18 @@ func TestOneBadNameDoesNotStopTheRest(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestAnIDPicksOneJobOfAFolder(t *testing.T) {
+	box := newBox(t)
+	box.Write("in", "a\t1\n")
+	run(box, "first", "-mapper cat")
+	run(box, "second", "-mapper cat")
+	folder, id := box.Home+"/jobs", string(diagnose(t, box, "first")[0].ID)
+	if all, one := diagnose(t, box, folder), diagnose(t, box, folder, "--id", id); len(all) != 2 || len(one) != 1 || string(one[0].ID) != id {
+		t.Errorf("all: %+v\none: %+v", all, one)
+	}
+	box.MustRun("kozo", "doctor", folder, "--id", id, "--against", "second")
+	if got := box.Run("kozo", "doctor", folder, "--id", "job_1_0001"); got.Status != 2 || !strings.Contains(got.Stderr, "holds no job job_1_0001") {
+		t.Errorf("%+v", got)
+	}
+}
