@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"kozo/internal/conf"
 	"kozo/internal/problem"
 	"kozo/internal/show"
 )
@@ -62,10 +63,23 @@ func (t *translator) cluster() Cluster {
 	return c
 }
 
+// CarrierProperty marks the streaming job that carries kozo's workers to YARN. It is meant for Hadoop alone.
+const CarrierProperty = "kozo.yarn.carrier"
+
+// AsksForYARN reports whether Hadoop would send a job with these properties to YARN.
+func AsksForYARN(c *conf.Conf) bool {
+	return strings.TrimSpace(c.Get("mapreduce.framework.name")) == "yarn"
+}
+
 // engine returns the engine that the job is to run on, or "" for this machine.
 func (t *translator) engine() string {
 	engine, ok := t.line.value("on")
-	if ok && !slices.Contains(Engines(), engine) {
+	switch {
+	case t.conf.Bool(CarrierProperty, false):
+		t.fail(problem.New(problem.Launch, "the hadoop command that was to submit kozo's workers leads back to kozo"))
+	case !ok && t.line.face == Hadoop && AsksForYARN(t.conf):
+		return "yarn"
+	case ok && !slices.Contains(Engines(), engine):
 		t.fail(problem.New(problem.Usage, "--on %s is not an engine", show.Command(engine)).
 			WithFix("Write --on yarn, --on slurm or --on k8s, or leave it out to run on this machine."))
 	}

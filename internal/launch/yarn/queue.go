@@ -1,0 +1,79 @@
+package yarn
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"kozo/internal/launch"
+	"kozo/internal/show"
+)
+
+// queuePoll is longer than any step of a start that meets no queue.
+const queuePoll = 5 * time.Second
+
+// report is what the ResourceManager tells of an application.
+type report struct {
+	ID, State, Queue, Diagnostics string
+	// RunningContainers counts the application master's.
+	RunningContainers int
+}
+
+// watchQueue tells why an application waits, until it has all its containers. It asks the ResourceManager's web
+// service, which costs no JVM. Where that wants a login, the user knows only that the application has not started.
+func watchQueue(ctx context.Context, trackingURL string, request *launch.Request, waiting func(reason string)) {
+	url := strings.TrimSuffix(strings.Replace(trackingURL, "/proxy/", "/ws/v1/cluster/apps/", 1), "/")
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 30 * time.Second}
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(queuePoll):
+		}
+		r, err := fetchReport(ctx, client, url)
+		if err != nil || r.RunningContainers > request.Workers {
+			return
+		}
+		if reason := r.reason(request); reason != "" {
+			waiting(reason)
+		}
+	}
+}
+
+func fetchReport(ctx context.Context, client *http.Client, url string) (report, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return report{}, err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := client.Do(request)
+	if err != nil {
+		return report{}, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return report{}, fmt.Errorf("the ResourceManager answers %s", response.Status)
+	}
+	var answer struct{ App report }
+	err = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer)
+	return answer.App, err
+}
+
+// reason is empty for an application that is not held up by its queue.
+func (r report) reason(request *launch.Request) string {
+	switch {
+	case r.State == "ACCEPTED" && r.RunningContainers < 1:
+		// YARN puts the time before its reason, and figures that keep changing after it.
+		_, why, _ := strings.Cut(r.Diagnostics, "] ")
+		why, _, _ = strings.Cut(why, "Details :")
+		return strings.TrimSuffix(fmt.Sprintf("YARN's queue %s to admit %s: %s", r.Queue, r.ID, strings.Join(strings.Fields(why), " ")), ": ")
+	case r.State == "RUNNING":
+		return fmt.Sprintf("room in YARN's queue %s for %d of %s of %d MB and %s", r.Queue, request.Workers-max(r.RunningContainers-1, 0),
+			show.Count(int64(request.Workers), "container"), containerMB(request), show.Count(int64(request.CPUs), "CPU"))
+	}
+	return ""
+}
