@@ -80,6 +80,7 @@ var important = [...]string{
 	"fs.defaultFS",
 	"fs.local.block.size",
 	"kozo.s3.worker.credentials",
+	"kozo.k8s.pod.template",
 	"kozo.worker.binary",
 	"kozo.worker.ports",
 	"kozo.worker.timeout",
