@@ -7,6 +7,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"kozo/internal/show"
 )
 
 const allowAnyStatus = "-D stream.non.zero.exit.is.failure=false"
@@ -21,7 +23,7 @@ func outOfMemory(f Facts) finding {
 
 func (f Facts) memoryEvidence() (text string) {
 	if f.PeakMemory > 0 {
-		text = "; its memory peaked at " + size(f.PeakMemory)
+		text = "; its memory peaked at " + show.Bytes(f.PeakMemory)
 	}
 	if f.LastKey != "" {
 		text += `; the last key sent to it was "` + shown(f.LastKey) + `"`
@@ -106,7 +108,7 @@ func stoppedReading(f Facts) finding {
 	if f.UnreadBytes == 0 {
 		return finding{}
 	}
-	d := because("the %s exited with at least %s of its input unread", f.Role, size(f.UnreadBytes))
+	d := because("the %s exited with at least %s of its input unread", f.Role, show.Bytes(f.UnreadBytes))
 	const passOn = "make the script pass failures on, with exec or set -e"
 	if match(f.Stderr, `(?m)(^|\d +)(Killed|Terminated|Segmentation fault)\b`) != nil {
 		d.cause += ", after a process that it started was killed" + f.memoryEvidence()

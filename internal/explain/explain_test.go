@@ -159,7 +159,7 @@ func TestRealFailures(t *testing.T) {
 
 func TestHugeEnvironment(t *testing.T) {
 	f := Facts{Args: []string{"cat"}, WorkDir: t.TempDir(), Env: []string{"inputdir=" + strings.Repeat("x", 4<<20)}}
-	expect(t, run(f, ""), "inputdir, holds 4 MiB…stream.jobconf.truncate.limit")
+	expect(t, run(f, ""), "inputdir, holds 4.0 MiB…stream.jobconf.truncate.limit")
 }
 
 func TestAbsoluteProgramWithoutExecuteBit(t *testing.T) {
@@ -186,7 +186,7 @@ func TestSuggestedCommandsRepairTheOriginal(t *testing.T) {
 
 func TestGivenFacts(t *testing.T) {
 	for want, f := range map[string]Facts{
-		`2 MiB of its input unread…-reducer "sh -c 'head -1; cat >/dev/null'"`: {UnreadBytes: 2 << 20},
+		`2.0 MiB of its input unread…-reducer "sh -c 'head -1; cat >/dev/null'"`: {UnreadBytes: 2 << 20},
 
 		"was killed…pass failures on":           {UnreadBytes: 2 << 20, Stderr: "w.sh: line 2: 71 Killed   ./worker\n"},
 		`SIGKILL…3.0 GiB…"the\x1b"`:             {Signal: syscall.SIGKILL, PeakMemory: 3 << 30, LastKey: "the\x1b"},

@@ -95,7 +95,7 @@ func (f Facts) unshipped(name string) finding {
 	case f.Isolated:
 		d.cause += ", because of --isolate"
 	case info.Size() > workdir.MaxDiscoveredBytes:
-		d.cause += ", because at " + size(info.Size()) + " it is too large to be shipped unasked"
+		d.cause += ", because at " + show.Bytes(info.Size()) + " it is too large to be shipped unasked"
 	}
 	if nested || info.IsDir() {
 		return d.so("ship the whole folder with -files %s, which goes before the other options and takes a list", show.Command(top))

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"kozo/internal/show"
-
 	"golang.org/x/sys/unix"
+
+	"kozo/internal/show"
 )
 
 // head returns the start of a regular file: as much as the kernel reads to choose an interpreter.
@@ -170,7 +170,7 @@ func hugeEnvironment(f Facts) finding {
 	d := because("the environment is too large to start a program")
 	if len(f.Env) > 0 {
 		name, value, _ := strings.Cut(slices.MaxFunc(f.Env, func(a, b string) int { return len(a) - len(b) }), "=")
-		d.cause += ": its longest variable, " + shown(name) + ", holds " + size(int64(len(value)))
+		d.cause += ": its longest variable, " + shown(name) + ", holds " + show.Bytes(int64(len(value)))
 	}
 	return d.so("shorten the properties that scripts see with -D stream.jobconf.truncate.limit=20000")
 }

@@ -8,14 +8,11 @@ import (
 	"strconv"
 )
 
-// Double is Double.toString in Java 8 to 18, on which Hadoop runs. Those often print more digits than they need to.
-func Double(f float64) string { return string(AppendDouble(nil, f)) }
+// AppendDouble appends Double.toString of Java 8 to 18, on which Hadoop runs. Those often print more digits than needed.
+func AppendDouble(dst []byte, f float64) []byte { return appendFloat(dst, f, double) }
 
 // Float is Float.toString in the same Javas.
 func Float(f float32) string { return string(appendFloat(nil, float64(f), single)) }
-
-// AppendDouble appends Double(f) to dst.
-func AppendDouble(dst []byte, f float64) []byte { return appendFloat(dst, f, double) }
 
 type format struct {
 	size, precision, minExponent int

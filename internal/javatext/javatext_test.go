@@ -16,7 +16,7 @@ func TestDouble(t *testing.T) {
 		"9999999.0": 9999999, "1.0E7": 1e7, "1.23456789E8": 123456789, "1.0E100": 1e100, "4.9E-324": 5e-324,
 		"1.7976931348623157E308": math.MaxFloat64, "NaN": math.NaN(), "-Infinity": math.Inf(-1),
 	} {
-		if got := Double(f); got != want {
+		if got := doubleText(f); got != want {
 			t.Errorf("Double(%g) = %s, want %s", f, got, want)
 		}
 	}
@@ -31,8 +31,8 @@ func TestPrintedNumbersReadBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
 		f := randomDouble(random)
-		if got, ok := ParseDouble([]byte(Double(f))); !ok || got != f && !math.IsNaN(f) {
-			t.Fatalf("%g is printed as %s, which reads as %g, %t", f, Double(f), got, ok)
+		if got, ok := ParseDouble([]byte(doubleText(f))); !ok || got != f && !math.IsNaN(f) {
+			t.Fatalf("%g is printed as %s, which reads as %g, %t", f, doubleText(f), got, ok)
 		}
 	}
 }
@@ -97,7 +97,7 @@ func TestAgainstJava(t *testing.T) {
 	}
 	for range 20000 {
 		f := randomDouble(random)
-		ask(Double(f), true, "double", fmt.Sprint(math.Float64bits(f)))
+		ask(doubleText(f), true, "double", fmt.Sprint(math.Float64bits(f)))
 		ask(Float(float32(f)), true, "float", fmt.Sprint(math.Float32bits(float32(f))))
 
 		text := pick("1", "25", "0", "-", "+", ".", "e", "E", "f", "d", " ", "0x", "p", "_", "Infinity", "٣", "99999999999")
@@ -123,3 +123,5 @@ func TestAgainstJava(t *testing.T) {
 		t.Errorf("differences: %v", wrong)
 	}
 }
+
+func doubleText(f float64) string { return string(AppendDouble(nil, f)) }
