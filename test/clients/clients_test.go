@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"kozo/internal/testenv"
@@ -29,12 +28,7 @@ func install(t *testing.T, files string) installation {
 	kozotest.New(t).MustRun("kozo", "shim", shim)
 	in := installation{Sandbox: kozotest.NewWith(t, filepath.Join(shim, "bin")), shim: shim, conf: t.TempDir()}
 	in.Env = append(in.Env, "HADOOP_CONF_DIR="+in.conf)
-	// A parallel test that forked now would inherit an open script, and running it would fail with "text file busy".
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	if err := os.CopyFS(in.Dir, os.DirFS(filepath.Join("testdata", files))); err != nil {
-		t.Fatal(err)
-	}
+	in.Copy(".", os.DirFS(filepath.Join("testdata", files)))
 	return in
 }
 
@@ -66,13 +60,6 @@ func (in installation) folder(t *testing.T, prefix string) string {
 		}
 	})
 	return name
-}
-
-func needPerl(t *testing.T) {
-	t.Helper()
-	if _, err := exec.LookPath("perl"); err != nil {
-		t.Skip(err)
-	}
 }
 
 func hdfs(t *testing.T) string {

@@ -1,11 +1,15 @@
 package clients
 
-import "testing"
+import (
+	"testing"
+
+	"kozo/internal/testenv"
+)
 
 // One job for each store's output reads its input, and its shipped files, from all of them.
 func TestStoresMix(t *testing.T) {
 	t.Parallel()
-	needPerl(t)
+	testenv.Program(t, "perl")
 	bucket, definitions := s3(t)
 	in := install(t, "old")
 	in.configure(t, definitions...)

@@ -13,11 +13,12 @@ import (
 	"testing/fstest"
 
 	"kozo/internal/store/remote/faulty"
+	"kozo/internal/testenv"
 )
 
 func TestHadoop020Script(t *testing.T) {
 	t.Parallel()
-	needPerl(t)
+	testenv.Program(t, "perl")
 	// Each store returns the root of its URIs, and its settings.
 	for name, store := range map[string]func(*testing.T) (string, []string){
 		"embedded": func(t *testing.T) (string, []string) {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"kozo/internal/show"
 )
 
 // A Result is how a program ended and what it printed.
@@ -17,7 +19,6 @@ var (
 	counterHeading = regexp.MustCompile(`(?m)Counters: \d+$`)
 	counterLine    = regexp.MustCompile(`(?m)^\t\t(.+)=(-?\d+)$`)
 	recordCounter  = regexp.MustCompile(`^(Map|Combine|Reduce) (input|output) (records|groups)$`)
-	plainWord      = regexp.MustCompile(`^[\w./:=,+-]+$`)
 )
 
 // Counters returns, by label, the last block of counters in the log of a job that was run by one of Hadoop's names.
@@ -43,14 +44,7 @@ func (r Result) RecordCounters() map[string]int64 {
 
 // CommandLine quotes a command so that it can be pasted into a shell.
 func CommandLine(name string, args ...string) string {
-	words := []string{name}
-	for _, arg := range args {
-		if !plainWord.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		words = append(words, arg)
-	}
-	return strings.Join(words, " ")
+	return show.Command(append([]string{name}, args...)...)
 }
 
 // Difference describes the first line at which two texts differ, or returns "" if they are equal.

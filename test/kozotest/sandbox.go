@@ -118,6 +118,16 @@ func (s *Sandbox) Script(name string, lines ...string) {
 	s.write(name, "#!/bin/sh\n"+strings.Join(lines, "\n")+"\n", 0o755)
 }
 
+// Copy puts a tree of files, which may be scripts, in a folder.
+func (s *Sandbox) Copy(dir string, files fs.FS) {
+	s.tb.Helper()
+	syscall.ForkLock.RLock() // as in Script
+	defer syscall.ForkLock.RUnlock()
+	if err := os.CopyFS(s.Path(dir), files); err != nil {
+		s.tb.Fatal(err)
+	}
+}
+
 func (s *Sandbox) write(name, content string, mode fs.FileMode) {
 	s.tb.Helper()
 	path := s.Path(name)
