@@ -84,6 +84,8 @@ var important = [...]string{
 	"kozo.worker.binary",
 	"kozo.worker.ports",
 	"kozo.worker.timeout",
+	"kozo.yarn.client",
+	"kozo.yarn.jar",
 	"mapreduce.fieldsel.data.field.separator",
 	"mapreduce.fieldsel.map.output.key.value.fields.spec",
 	"mapreduce.fieldsel.reduce.output.key.value.fields.spec",

@@ -68,7 +68,7 @@ const CarrierProperty = "kozo.yarn.carrier"
 
 // AsksForYARN reports whether Hadoop would send a job with these properties to YARN.
 func AsksForYARN(c *conf.Conf) bool {
-	return strings.TrimSpace(c.Get("mapreduce.framework.name")) == "yarn"
+	return slices.Contains([]string{"yarn", "yarn-tez"}, strings.TrimSpace(c.Get(propFramework)))
 }
 
 // engine returns the engine that the job is to run on, or "" for this machine.
@@ -77,7 +77,7 @@ func (t *translator) engine() string {
 	switch {
 	case t.conf.Bool(CarrierProperty, false):
 		t.fail(problem.New(problem.Launch, "the hadoop command that was to submit kozo's workers leads back to kozo"))
-	case !ok && t.line.face == Hadoop && AsksForYARN(t.conf):
+	case !ok && AsksForYARN(t.conf) && (t.line.face == Hadoop || t.conf.Given(propFramework)):
 		return "yarn"
 	case ok && !slices.Contains(Engines(), engine):
 		t.fail(problem.New(problem.Usage, "--on %s is not an engine", show.Command(engine)).
@@ -87,6 +87,7 @@ func (t *translator) engine() string {
 }
 
 const (
+	propFramework     = "mapreduce.framework.name"
 	propWorkerTimeout = "kozo.worker.timeout"
 	propWorkerPorts   = "kozo.worker.ports"
 )

@@ -1,6 +1,9 @@
 package job
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -57,5 +60,39 @@ func TestClusterRefusals(t *testing.T) {
 		if _, err := Parse(words("IO "+line), Native, "/d", conf.New()); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %q", line, err, cause)
 		}
+	}
+}
+
+func TestTheFrameworkPicksYARN(t *testing.T) {
+	site := conf.New()
+	file := filepath.Join(t.TempDir(), "mapred-site.xml")
+	property := "<configuration><property><name>mapreduce.framework.name</name><value>yarn</value></property></configuration>"
+	if err := errors.Join(os.WriteFile(file, []byte(property), 0o600), site.LoadFile(file)); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		face         Face
+		site         *conf.Conf
+		line, engine string
+	}{
+		{Hadoop, site, "IO", "yarn"},
+		{Hadoop, site, "IO --workers 3 --queue q", "yarn"},
+		{Hadoop, site, "IO --on slurm", "slurm"},
+		{Hadoop, site, "-D mapreduce.framework.name=local IO", ""},
+		{Hadoop, site, "-jt local IO", ""},
+		{Hadoop, site, "IO -jobconf mapreduce.framework.name=local", ""},
+		{Hadoop, conf.New(), "IO", ""},
+		{Hadoop, conf.New(), "-conf " + file + " IO", "yarn"},
+		{Native, site, "IO", ""},
+		{Native, site, "IO -D mapreduce.framework.name=yarn", "yarn"},
+	} {
+		r, err := Parse(words(c.line), c.face, "/d", c.site)
+		if err != nil {
+			t.Fatalf("%s: %v", c.line, err)
+		}
+		equal(t, c.line, r.Cluster.Engine, c.engine)
+	}
+	if _, err := Parse(words("-D "+CarrierProperty+"=true IO"), Hadoop, "/d", site); err == nil || !strings.Contains(err.Error(), "leads back to kozo") {
+		t.Errorf("the job that carries workers: got %v", err)
 	}
 }

@@ -39,6 +39,7 @@ func Parse(args []string, face Face, dir string, base *conf.Conf) (*Request, err
 	if _, t.warnings, err = conf.ParseGeneric(t.conf, line.generic, dir); err != nil {
 		return nil, err
 	}
+	t.oldGenericOptions()
 	request := t.request()
 	if t.translate(); t.err != nil {
 		return nil, t.err

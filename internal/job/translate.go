@@ -28,7 +28,6 @@ func (t *translator) translate() {
 			t.warn("-%s is given %d times; only the first counts, as in Hadoop", o.name, len(values))
 		}
 	}
-	t.oldGenericOptions()
 	t.caller()
 	t.paths()
 	t.formats()
