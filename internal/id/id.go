@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Job is an id such as job_1798883545408_0001.
@@ -54,9 +55,13 @@ func (a Attempt) String() string {
 	return fmt.Sprintf("attempt_%s_%s_%06d_%d", a.Task.Job.serial(), a.Task.Phase, a.Task.Number, a.Try)
 }
 
+var attemptPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^attempt_(\d+_\d+)_([mr])_(\d{1,9})_(\d{1,9})$`)
+})
+
 // ParseAttempt reverses Attempt.String.
 func ParseAttempt(s string) (Attempt, error) {
-	m := regexp.MustCompile(`^attempt_(\d+_\d+)_([mr])_(\d{1,9})_(\d{1,9})$`).FindStringSubmatch(s)
+	m := attemptPattern().FindStringSubmatch(s)
 	if m == nil {
 		return Attempt{}, fmt.Errorf("%q is not an attempt id such as attempt_1798883545408_0001_m_000000_0", s)
 	}
