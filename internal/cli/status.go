@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +51,9 @@ type statusJSON struct {
 	history.Summary
 	Attempts map[history.Kind]history.Tally `json:"attempts"`
 	Hosts    []string                       `json:"hosts"`
-	Workers  []history.Worker               `json:"workers"`
+	Cluster  *history.Cluster               `json:"cluster,omitempty"`
+	Waiting  string                         `json:"waiting,omitempty"`
+	Workers  []workerStatus                 `json:"workers"`
 	Running  []attemptJSON                  `json:"running"`
 	Failure  *event.Failure                 `json:"failure"`
 	Notices  []history.Notice               `json:"notices"`
@@ -60,16 +63,17 @@ type statusJSON struct {
 }
 
 type attemptJSON struct {
-	ID     string         `json:"id"`
-	State  history.State  `json:"state"`
-	Start  history.Millis `json:"start_ms,omitempty"`
-	Finish history.Millis `json:"finish_ms,omitempty"`
-	Host   string         `json:"host,omitempty"`
+	ID          string         `json:"id"`
+	State       history.State  `json:"state"`
+	Start       history.Millis `json:"start_ms,omitempty"`
+	Finish      history.Millis `json:"finish_ms,omitempty"`
+	Host        string         `json:"host,omitempty"`
+	Speculative bool           `json:"speculative,omitempty"`
 	*history.AttemptFacts
 }
 
 func newAttemptJSON(job *history.Job, a *history.Attempt) attemptJSON {
-	return attemptJSON{a.ID, job.StateOf(a), a.Start, a.Finish, a.Host, a.Facts}
+	return attemptJSON{a.ID, job.StateOf(a), a.Start, a.Finish, a.Host, a.Speculative, a.Facts}
 }
 
 // newStatusJSON gives empty lists rather than nulls, so that a reader can loop over any of them.
@@ -78,12 +82,12 @@ func newStatusJSON(job *history.Job) statusJSON {
 		Summary:  job.Summary(),
 		Attempts: map[history.Kind]history.Tally{history.Map: job.Tally(history.Map), history.Reduce: job.Tally(history.Reduce)},
 		Hosts:    append([]string{}, job.Hosts()...),
-		Workers:  []history.Worker{}, Running: []attemptJSON{}, Notices: []history.Notice{},
+		Workers:  workersOf(job), Running: []attemptJSON{}, Notices: []history.Notice{},
 		Failure: job.Failure(), Counters: history.NewCounterMap(job.Totals().Set()),
 		History: job.Path, Stops: append([]history.Stop{}, job.Stops...),
 	}
 	if job.Run != nil {
-		status.Workers, status.Notices = append(status.Workers, job.Run.Workers...), append(status.Notices, job.Run.Notices...)
+		status.Cluster, status.Waiting, status.Notices = job.Run.Cluster, job.Run.Waiting(), append(status.Notices, job.Run.Notices...)
 	}
 	for _, attempt := range runningAttempts(job) {
 		status.Running = append(status.Running, newAttemptJSON(job, attempt))
@@ -121,6 +125,10 @@ func printStatus(w io.Writer, job *history.Job) {
 	if elapsed := summary.Elapsed(time.Now()); elapsed > 0 {
 		row("time", show.Duration(elapsed))
 	}
+	if run := job.Run; run != nil && run.Cluster != nil {
+		row("cluster", fmt.Sprintf("%s, %d of %s", run.Cluster.Engine, run.Present(), show.Count(int64(run.Cluster.Workers), "worker")))
+		row("waiting", run.Waiting())
+	}
 	if job.Launch > 0 {
 		row("maps", describePhase(summary.MapsDone, summary.Maps, summary.Map, job.Tally(history.Map)))
 		row("reduces", describePhase(summary.ReducesDone, summary.Reduces, summary.Reduce, job.Tally(history.Reduce)))
@@ -150,37 +158,15 @@ func describePhase(done, total int, share float64, attempts history.Tally) strin
 	return text
 }
 
-func printWorkers(w io.Writer, job *history.Job) {
-	if job.Run == nil || len(job.Run.Workers) == 0 {
-		return
-	}
-	attempts := map[string]int{}
-	for attempt := range job.Attempts(history.Map, history.Reduce) {
-		if attempt.Facts != nil {
-			attempts[attempt.Facts.Worker]++
-		}
-	}
-	table := newTable(w)
-	fmt.Fprintln(table, "\nWORKER\tHOST\tSLOTS\tMEMORY\tATTEMPTS")
-	for _, worker := range job.Run.Workers {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%d\n",
-			printable.Line(worker.Name), printable.Line(worker.Host), worker.Slots, show.Bytes(worker.Memory), attempts[worker.Name])
-	}
-	_ = table.Flush() // w keeps the error.
-}
-
 func printRunning(w io.Writer, job *history.Job) {
 	table := newTable(w)
 	for i, attempt := range runningAttempts(job) {
 		if i == 0 {
-			fmt.Fprintln(table, "\nRUNNING\tTIME\tHOST\tINPUT")
+			fmt.Fprintln(table, "\nRUNNING\tTIME\tWORKER\tHOST\tINPUT")
 		}
-		input := ""
-		if attempt.Facts != nil {
-			input = attempt.Facts.Input
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", attempt.ID, show.Duration(max(0, time.Since(attempt.Start.Time()))),
-			printable.Line(attempt.Host), printable.Line(input))
+		facts := cmp.Or(attempt.Facts, &history.AttemptFacts{})
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", attempt.ID, show.Duration(max(0, time.Since(attempt.Start.Time()))),
+			printable.Line(facts.Worker), printable.Line(attempt.Host), printable.Line(facts.Input))
 	}
 	_ = table.Flush() // w keeps the error.
 }

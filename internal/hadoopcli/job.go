@@ -14,12 +14,14 @@ import (
 	"kozo/internal/counter"
 	"kozo/internal/history"
 	"kozo/internal/home"
+	"kozo/internal/id"
 	"kozo/internal/javatext"
 	"kozo/internal/printable"
+	"kozo/internal/web"
 )
 
-// noTrackingURL is what Hadoop prints for a job that has no web page.
-const noTrackingURL = "N/A"
+// trackingURL is the address of a job's page, or else what Hadoop prints for a job that has none.
+func trackingURL(job id.Job) string { return cmp.Or(web.TrackingURL(job), "N/A") }
 
 // jobAction is one option of `mapred job`. Like Hadoop's, it prints its refusals on stdout.
 type jobAction struct {
@@ -51,7 +53,8 @@ func jobVerb(args []string) int {
 		{"-history", " [all] <jobHistoryFile|jobId> [-outfile <file>] [-format <human|json>]", 1, 6,
 			func(out io.Writer, args []string) error { return jobHistory(out, c, args) }},
 		{"-list", " [all]", 0, 1, jobList},
-		{"-list-active-trackers", "", 0, 0, jobTrackers},
+		{"-list-active-trackers", "", 0, 0, func(out io.Writer, _ []string) error { return listTrackers(out, history.WorkerLive) }},
+		{"-list-blacklisted-trackers", "", 0, 0, func(out io.Writer, _ []string) error { return listTrackers(out, history.WorkerAvoided) }},
 	}
 	for _, action := range actions {
 		if len(args) == 0 || args[0] != action.name {
@@ -138,7 +141,7 @@ func jobList(out io.Writer, args []string) error {
 			used, reserved = job.Active, 0
 		}
 		fmt.Fprintf(out, layout, job.ID, printable.Line(job.Name), jobState(job), job.Submit, printable.Line(job.User),
-			"default", "DEFAULT", used, reserved, "N/A", "N/A", "N/A", noTrackingURL)
+			"default", "DEFAULT", used, reserved, "N/A", "N/A", "N/A", trackingURL(job.ID))
 	}
 	return nil
 }
@@ -153,7 +156,7 @@ func jobStatus(out io.Writer, args []string) error {
 	if failure := job.Failure(); failure != nil && job.State != history.Killed {
 		reason = printable.Line(failure.Summary)
 	}
-	fmt.Fprintf(out, "\nJob: %s\nJob File: %s\nJob Tracking URL : %s\nUber job : false\n", job.ID, job.ConfPath, noTrackingURL)
+	fmt.Fprintf(out, "\nJob: %s\nJob File: %s\nJob Tracking URL : %s\nUber job : false\n", job.ID, job.ConfPath, trackingURL(job.ID))
 	fmt.Fprintf(out, "Number of maps: %d\nNumber of reduces: %d\n", job.Maps, job.Reduces)
 	fmt.Fprintf(out, "map() completion: %s\nreduce() completion: %s\n",
 		javatext.Float(float32(summary.Map)), javatext.Float(float32(summary.Reduce)))
@@ -212,26 +215,39 @@ func jobKill(out io.Writer, args []string) error {
 	}
 }
 
-// jobTrackers lists this machine, which is always ready for work, and the hosts of the running jobs' workers.
-func jobTrackers(out io.Writer, _ []string) error {
+// listTrackers lists the running jobs' workers that are in a state. Unless a cluster job is running, this
+// machine counts as live, since it is always ready for work.
+func listTrackers(out io.Writer, wanted history.WorkerState) error {
 	local, hostErr := os.Hostname()
 	entries, listErr := home.List()
 	if err := errors.Join(hostErr, listErr); err != nil {
 		return err
 	}
-	hosts := map[string]bool{strings.ToLower(local): true}
+	trackers, onCluster := map[string]bool{}, false
 	for _, entry := range entries {
 		if !entry.Running() {
 			continue
 		}
-		if run := history.Load(entry).Run; run != nil {
-			for _, worker := range run.Workers {
-				hosts[strings.ToLower(worker.Host)] = true
+		run := history.Load(entry).Run
+		if run == nil {
+			continue
+		}
+		onCluster = onCluster || run.Cluster != nil
+		for _, worker := range run.Workers {
+			name := strings.ToLower(worker.Host)
+			if run.Cluster != nil { // Hadoop has a port here, which also tells two on one host apart.
+				name += ":" + string(run.ID) + "/" + worker.Name
+			}
+			if state, _ := worker.State(run.State); state == wanted {
+				trackers[name] = true
 			}
 		}
 	}
-	for _, host := range slices.Sorted(maps.Keys(hosts)) {
-		fmt.Fprintf(out, "tracker_%s\n", printable.Line(host))
+	if !onCluster && wanted == history.WorkerLive {
+		trackers[strings.ToLower(local)] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(trackers)) {
+		fmt.Fprintf(out, "tracker_%s\n", printable.Line(name))
 	}
 	return nil
 }

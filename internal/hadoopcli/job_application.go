@@ -130,7 +130,7 @@ func listApplications(out io.Writer, wantedStates, types []string) error {
 	for _, job := range jobs {
 		state, final := applicationStates(job)
 		fmt.Fprintf(out, layout, job.ID.Application(), printable.Line(job.Name), applicationType, printable.Line(job.User),
-			"default", state, final, applicationProgress(job), noTrackingURL)
+			"default", state, final, applicationProgress(job), trackingURL(job.ID))
 	}
 	return nil
 }
@@ -154,7 +154,7 @@ func reportApplication(out io.Writer, name string) error {
 		{"Application-Id", name}, {"Application-Name", printable.Line(job.Name)}, {"Application-Type", applicationType},
 		{"User", printable.Line(job.User)}, {"Queue", "default"}, {"Application Priority", 0},
 		{"Start-Time", job.Submit}, {"Finish-Time", job.Finish}, {"Progress", applicationProgress(job.Summary())},
-		{"State", state}, {"Final-State", final}, {"Tracking-URL", noTrackingURL}, {"RPC Port", -1}, {"AM Host", "N/A"},
+		{"State", state}, {"Final-State", final}, {"Tracking-URL", trackingURL(job.ID)}, {"RPC Port", -1}, {"AM Host", "N/A"},
 		{"Aggregate Resource Allocation", "N/A"}, {"Aggregate Resource Preempted", "N/A"}, {"Log Aggregation Status", "DISABLED"},
 		{"Diagnostics", diagnostics}, {"Unmanaged Application", false},
 		{"Application Node Label Expression", "<Not set>"}, {"AM container Node Label Expression", "<DEFAULT_PARTITION>"},

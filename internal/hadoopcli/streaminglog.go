@@ -8,6 +8,7 @@ import (
 	"kozo/internal/counter"
 	"kozo/internal/event"
 	"kozo/internal/id"
+	"kozo/internal/progress"
 	"kozo/internal/web"
 )
 
@@ -18,6 +19,7 @@ type jobLog struct {
 	plan   event.Planned
 
 	tracker web.Tracker
+	roster  progress.Roster
 
 	percentages string
 	printedAt   time.Time
@@ -25,6 +27,9 @@ type jobLog struct {
 
 // Print implements event.Printer.
 func (l *jobLog) Print(e event.Event) {
+	if notice, ok := l.roster.Tell(e); ok {
+		e = notice
+	}
 	switch e := e.(type) {
 	case event.Submitted:
 		l.job = e.Job

@@ -125,7 +125,7 @@ func (b *builder) addAttempt(rec *record) {
 	setTime(&attempt.SortDone, rec, sortDoneTime)
 	attempt.Host = cmp.Or(b.host(rec.texts[hostName]), attempt.Host, b.host(rec.texts[trackerName]))
 	attempt.Container = cmp.Or(string(rec.texts[containerID]), attempt.Container)
-	attempt.Speculative = attempt.Speculative || string(rec.texts[avatar]) == "SPECULATIVE"
+	attempt.Speculative = attempt.Speculative || string(rec.texts[avatar]) == speculative
 	b.setText(&attempt.Locality, rec, locality)
 	b.setText(&attempt.Status, rec, statusText)
 	b.setText(&attempt.Error, rec, errorText)

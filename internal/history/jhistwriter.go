@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"kozo/internal/counter"
 	"kozo/internal/event"
 	"kozo/internal/id"
 )
@@ -84,6 +85,14 @@ func (a avro) text(values ...string) avro {
 	return a
 }
 
+// textIf appends a union of null and string.
+func (a avro) textIf(known bool, value string) avro {
+	if !known {
+		return a.int(absent)
+	}
+	return a.int(present).text(value)
+}
+
 // noSamples appends the four empty arrays in which Hadoop keeps an attempt's progress over time.
 func (a avro) noSamples() avro { return a.int(0, 0, 0, 0) }
 
@@ -99,10 +108,17 @@ type jhistWriter struct {
 type phaseRecord struct {
 	taskType string
 	offset   int
-	// tasks holds the state of each task that has started.
-	tasks        map[int]State
+	// tasks holds each task that has started.
+	tasks        map[int]taskRecord
 	done, failed int
 	layout       counterLayout
+}
+
+// taskRecord is a task's state and, once it has succeeded, the attempt that did and where.
+type taskRecord struct {
+	state  State
+	try    int
+	worker *Worker
 }
 
 func (w *jhistWriter) phase(task id.Task) *phaseRecord {
@@ -114,8 +130,8 @@ func (w *jhistWriter) phase(task id.Task) *phaseRecord {
 
 func (w *jhistWriter) submitted(path, confPath string, e event.Submitted) {
 	w.job = e.Job
-	w.maps = phaseRecord{taskType: "MAP", tasks: map[int]State{}}
-	w.reduces = phaseRecord{taskType: "REDUCE", offset: reduceOffset, tasks: map[int]State{}}
+	w.maps = phaseRecord{taskType: "MAP", tasks: map[int]taskRecord{}}
+	w.reduces = phaseRecord{taskType: "REDUCE", offset: reduceOffset, tasks: map[int]taskRecord{}}
 	w.out.create(path)
 	b := append(make(avro, 0, 16<<10), binaryMarker...)
 	for line := range strings.Lines(schemaJSON) {
@@ -132,61 +148,85 @@ func (w *jhistWriter) planned(e event.Planned) {
 		int(e.Maps, e.Reduces).text("INITED").int(notUber)
 }
 
-func (w *jhistWriter) attemptStarted(e event.AttemptStarted, host string) {
-	phase, task, b := w.phase(e.Attempt.Task), e.Attempt.Task.String(), avro(w.out.buffer)
-	if _, started := phase.tasks[e.Attempt.Task.Number]; !started {
-		phase.tasks[e.Attempt.Task.Number] = Unfinished
-		b = b.int(taskStarted, taskStartedRecord).text(task, phase.taskType).time(e.Time).text("")
+func (w *jhistWriter) attemptStarted(e event.AttemptStarted, worker *Worker) {
+	phase, task := w.phase(e.Attempt.Task), e.Attempt.Task.String()
+	switch before := phase.tasks[e.Attempt.Task.Number]; before.state {
+	case "":
+		w.out.buffer = avro(w.out.buffer).int(taskStarted, taskStartedRecord).text(task, phase.taskType).time(e.Time).text("")
+	case Succeeded:
+		w.outputLost(phase, e, before)
 	}
+	phase.tasks[e.Attempt.Task.Number] = taskRecord{state: Unfinished}
 	w.containers++
 	// On YARN, container 1 is the application master's.
 	container := fmt.Sprintf("container_%s_01_%06d", strings.TrimPrefix(string(w.job), "job_"), w.containers+1)
-	w.out.buffer = b.int(attemptStarted+phase.offset, attemptStartedRecord).text(task, phase.taskType, e.Attempt.String()).
-		time(e.Time).text(host).int(noPort, noPort).text(container)
+	w.out.buffer = avro(w.out.buffer).int(attemptStarted+phase.offset, attemptStartedRecord).text(task, phase.taskType, e.Attempt.String()).
+		time(e.Time).text(worker.Host).int(noPort, noPort).text(container).textIf(e.Local, NodeLocal).textIf(e.Speculative, speculative)
 }
 
-func (w *jhistWriter) attemptEnded(e event.AttemptEnded, start time.Time, host string) {
-	phase := w.phase(e.Attempt.Task)
-	if !phase.layout.fits(e.Counters) {
-		phase.layout = newCounterLayout(e.Counters, hiddenFromHadoop(e.Counters))
+// outputLost ends a second time, as killed, the attempt that had succeeded at a task that is starting again. That
+// waits until now because, as in Hadoop, a map whose lost output no reduce needs any more stays a success.
+func (w *jhistWriter) outputLost(phase *phaseRecord, again event.AttemptStarted, before taskRecord) {
+	e := event.AttemptEnded{
+		Time: again.Time, Attempt: id.Attempt{Task: again.Attempt.Task, Try: before.try}, State: event.Killed,
+		Reason: "its output could not be fetched from " + before.worker.Name,
 	}
-	w.counters = phase.layout.append(w.counters[:0].text("COUNTERS"), e.Counters)
-	if e.State == event.Succeeded {
-		w.attemptSucceeded(phase, e, start, host)
+	if loss := before.worker.Lost; loss != nil {
+		e.Time, e.Reason = loss.Time.Time(), fmt.Sprintf("its output was lost with %s: %s", before.worker.Name, loss.Reason)
+	}
+	phase.done--
+	w.attemptUnsuccessful(phase, e, before.worker.Host)
+}
+
+func (w *jhistWriter) attemptEnded(e event.AttemptEnded, start time.Time, worker *Worker) {
+	if phase := w.phase(e.Attempt.Task); e.State == event.Succeeded {
+		w.attemptSucceeded(phase, e, start, worker)
 	} else {
-		w.attemptLost(phase, e, host)
+		w.attemptUnsuccessful(phase, e, worker.Host)
 	}
 	w.out.flushIfLarge()
 }
 
-func (w *jhistWriter) attemptSucceeded(phase *phaseRecord, e event.AttemptEnded, start time.Time, host string) {
-	task, attempt := e.Attempt.Task.String(), e.Attempt.String()
+// encode returns an attempt's counters, in a buffer that the next call reuses.
+func (w *jhistWriter) encode(phase *phaseRecord, counters counter.Set) avro {
+	if w.counters = w.counters[:0].text("COUNTERS"); len(counters) == 0 {
+		return w.counters.int(0, 0) // No groups and no more; the phase keeps its layout.
+	}
+	if !phase.layout.fits(counters) {
+		phase.layout = newCounterLayout(counters, hiddenFromHadoop(counters))
+	}
+	w.counters = phase.layout.append(w.counters, counters)
+	return w.counters
+}
+
+func (w *jhistWriter) attemptSucceeded(phase *phaseRecord, e event.AttemptEnded, start time.Time, worker *Worker) {
+	task, attempt, counters := e.Attempt.Task.String(), e.Attempt.String(), w.encode(phase, e.Counters)
 	b := avro(w.out.buffer).int(attemptFinished + phase.offset)
 	if phase == &w.maps {
 		b = b.int(mapFinishedRecord).text(task, attempt, phase.taskType, string(Succeeded)).time(cmp.Or(e.ScriptDone, e.Time))
 	} else {
-		ready := cmp.Or(e.SortDone, start)
-		b = b.int(reduceFinishedRecord).text(task, attempt, phase.taskType, string(Succeeded)).time(ready).time(ready)
+		shuffled := cmp.Or(e.ShuffleDone, e.SortDone, start)
+		b = b.int(reduceFinishedRecord).text(task, attempt, phase.taskType, string(Succeeded)).time(shuffled).time(cmp.Or(e.SortDone, shuffled))
 	}
-	b = append(b.time(e.Time).text(host).int(noPort).text(defaultRack, e.Status), w.counters...).noSamples()
+	b = append(b.time(e.Time).text(worker.Host).int(noPort).text(defaultRack, e.Status), counters...).noSamples()
 	b = b.int(taskFinished, taskFinishedRecord).text(task, phase.taskType).time(e.Time).text(string(Succeeded))
-	w.out.buffer = append(b, w.counters...).int(present).text(attempt)
-	if phase.tasks[e.Attempt.Task.Number] != Succeeded {
-		phase.tasks[e.Attempt.Task.Number] = Succeeded
+	w.out.buffer = append(b, counters...).int(present).text(attempt)
+	if phase.tasks[e.Attempt.Task.Number].state != Succeeded {
 		phase.done++
 	}
+	phase.tasks[e.Attempt.Task.Number] = taskRecord{Succeeded, e.Attempt.Try, worker}
 }
 
-func (w *jhistWriter) attemptLost(phase *phaseRecord, e event.AttemptEnded, host string) {
+func (w *jhistWriter) attemptUnsuccessful(phase *phaseRecord, e event.AttemptEnded, host string) {
 	task, attempt, eventType := e.Attempt.Task.String(), e.Attempt.String(), attemptKilled
 	if e.State == event.Failed {
 		eventType = attemptFailed
 	}
 	b := avro(w.out.buffer).int(eventType+phase.offset, attemptUnsuccessfulRecord).text(task, phase.taskType, attempt).
-		time(e.Time).text(host).int(noPort).text(defaultRack, string(e.State), failureText(e.Failure)).int(present)
-	b = append(b, w.counters...).noSamples()
-	if e.State == event.Failed && e.Final && phase.tasks[e.Attempt.Task.Number] == Unfinished {
-		phase.tasks[e.Attempt.Task.Number] = Failed
+		time(e.Time).text(host).int(noPort).text(defaultRack, string(e.State), cmp.Or(failureText(e.Failure), e.Reason)).int(present)
+	b = append(b, w.encode(phase, e.Counters)...).noSamples()
+	if e.State == event.Failed && e.Final && phase.tasks[e.Attempt.Task.Number].state == Unfinished {
+		phase.tasks[e.Attempt.Task.Number] = taskRecord{state: Failed}
 		phase.failed++
 		b = b.int(taskFailed, taskFailedRecord).text(task, phase.taskType).time(e.Time).text(failureText(e.Failure)).
 			int(present).text(attempt, string(Failed)).int(absent)
@@ -221,7 +261,7 @@ func (w *jhistWriter) appendEnd(b avro, e event.Ended) []byte {
 func (w *jhistWriter) appendUnfinished(b avro, which id.Phase, now time.Time) (_ avro, killed int) {
 	phase := w.phase(id.Task{Phase: which})
 	for _, number := range slices.Sorted(maps.Keys(phase.tasks)) {
-		if phase.tasks[number] == Unfinished {
+		if phase.tasks[number].state == Unfinished {
 			killed++
 			b = b.int(taskFailed, taskFailedRecord).text(id.Task{Job: w.job, Phase: which, Number: number}.String(), phase.taskType).
 				time(now).text("").int(absent).text(string(Killed)).int(absent)

@@ -135,6 +135,12 @@ type Task struct {
 	Attempts  []*Attempt
 }
 
+// NodeLocal is the Locality of a map that ran on a host that holds its input.
+const NodeLocal = "NODE_LOCAL"
+
+// speculative is Hadoop's mark on a second attempt at a slow task.
+const speculative = "SPECULATIVE"
+
 // Attempt is one try at a task.
 type Attempt struct {
 	ID    string
@@ -150,6 +156,8 @@ type Attempt struct {
 	Host                string
 	Container, Locality string
 	Speculative         bool
+	// WentWithWorker marks an attempt of kozo's that was killed, or lost its output, when its worker was lost.
+	WentWithWorker bool
 	// Status is the attempt's last status message.
 	Status, Error string
 	Counters      Counters

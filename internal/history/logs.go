@@ -11,6 +11,7 @@ import (
 
 // Log is what an attempt wrote to stderr, and the files that it left in its working folder.
 type Log struct {
+	// Attempt is nil in the log of a worker or a launcher.
 	Attempt *Attempt
 	// Path is the file that holds the stderr. Without one, the log is what the side file kept of its end.
 	Path     string
@@ -41,12 +42,17 @@ func (j *Job) Logs() []Log {
 }
 
 // Log returns one attempt's log, which may be empty.
-func (j *Job) Log(attempt *Attempt) Log {
-	log := tailLog(attempt)
-	if j.LogsDir == "" || !filepath.IsLocal(attempt.ID) {
+func (j *Job) Log(attempt *Attempt) Log { return j.findLog(attempt.ID, tailLog(attempt)) }
+
+// ProcessLog returns the log of a worker, or LauncherLog. It may be empty.
+func (j *Job) ProcessLog(name string) Log { return j.findLog(name, Log{}) }
+
+// findLog adds to log what is kept under a name.
+func (j *Job) findLog(name string, log Log) Log {
+	if j.LogsDir == "" || !filepath.IsLocal(name) {
 		return log
 	}
-	dir := filepath.Join(j.LogsDir, attempt.ID)
+	dir := filepath.Join(j.LogsDir, name)
 	path := filepath.Join(dir, "stderr")
 	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 		log.Path, log.Size, log.Modified = path, info.Size(), info.ModTime()
@@ -65,7 +71,7 @@ func tailLog(attempt *Attempt) Log {
 }
 
 func (a *Attempt) stderrTail() string {
-	if a.Facts == nil {
+	if a == nil || a.Facts == nil {
 		return ""
 	}
 	return a.Facts.StderrTail

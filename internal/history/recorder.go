@@ -13,15 +13,17 @@ import (
 	"kozo/internal/id"
 )
 
-// Recorder is the event.Printer that writes a job's history. It buffers, flushes at each Progress event and at the
-// end, and never syncs. A file that cannot be written is given up, and Close says why.
+// Recorder is the event.Printer that writes a job's history. It buffers, flushes at each Progress event, at news
+// of a cluster's workers and at the end, and never syncs.
+// A file that cannot be written is given up, and Close says why.
 // Like any printer it takes one call at a time.
 type Recorder struct {
 	dir         string
 	jhist       jhistWriter
 	side        sideWriter
 	settingsErr error
-	hosts       map[string]string
+	workers     map[string]*Worker
+	onCluster   bool
 	running     map[id.Attempt]*runningAttempt
 	ended       bool
 }
@@ -34,7 +36,7 @@ type runningAttempt struct {
 
 // NewRecorder returns a recorder that will write into dir, which must exist, from the Submitted event on.
 func NewRecorder(dir string) *Recorder {
-	return &Recorder{dir: dir, hosts: map[string]string{}, running: map[id.Attempt]*runningAttempt{}}
+	return &Recorder{dir: dir, workers: map[string]*Worker{}, running: map[id.Attempt]*runningAttempt{}}
 }
 
 // Print implements event.Printer.
@@ -48,12 +50,13 @@ func (r *Recorder) Print(e event.Event) {
 	case event.Planned:
 		r.jhist.planned(e)
 		r.side.planned(e)
-	case event.WorkerJoined:
-		r.hosts[e.Name] = e.Host
-		r.side.workerJoined(e)
+	case event.Launched, event.Waiting, event.WorkerJoined, event.WorkerLost, event.WorkerAvoided:
+		if r.workerNews(e); r.onCluster {
+			r.flush() // While a job has no worker, no Progress need come.
+		}
 	case event.AttemptStarted:
 		r.running[e.Attempt] = &runningAttempt{AttemptStarted: e}
-		r.jhist.attemptStarted(e, r.hosts[e.Worker])
+		r.jhist.attemptStarted(e, r.worker(e.Worker))
 	case event.AttemptEnded:
 		r.attemptEnded(e)
 	case event.HostLoad:
@@ -68,10 +71,37 @@ func (r *Recorder) Print(e event.Event) {
 			r.attemptEnded(event.AttemptEnded{Time: e.Time, Attempt: attempt, State: event.Killed})
 		}
 		r.jhist.out.buffer = r.jhist.appendEnd(r.jhist.out.buffer, e)
-		r.side.ended(e)
+		r.side.ended(e, r.jhist.maps.done, r.jhist.reduces.done)
 		r.ended = true
 		r.flush()
 	}
+}
+
+func (r *Recorder) workerNews(e event.Event) {
+	switch e := e.(type) {
+	case event.Launched:
+		if r.onCluster = e.Engine != ""; r.onCluster {
+			r.side.add(sideLine{Cluster: &Cluster{e.Engine, e.Workers, millis(e.Time)}})
+		}
+	case event.Waiting:
+		r.side.waiting(e)
+	case event.WorkerJoined:
+		*r.worker(e.Name) = Worker{Name: e.Name, Host: e.Host, Slots: e.Slots, Memory: e.Memory, Joined: millis(e.Time)}
+		r.side.add(sideLine{Worker: r.worker(e.Name)})
+	case event.WorkerLost:
+		r.worker(e.Name).Lost = newIncident(e.Time, e.Reason)
+		r.side.add(sideLine{Worker: r.worker(e.Name)})
+	case event.WorkerAvoided:
+		r.worker(e.Name).Avoided = newIncident(e.Time, e.Reason)
+		r.side.add(sideLine{Worker: r.worker(e.Name)})
+	}
+}
+
+func (r *Recorder) worker(name string) *Worker {
+	if r.workers[name] == nil {
+		r.workers[name] = &Worker{Name: name}
+	}
+	return r.workers[name]
 }
 
 func (r *Recorder) attemptEnded(e event.AttemptEnded) {
@@ -81,7 +111,7 @@ func (r *Recorder) attemptEnded(e event.AttemptEnded) {
 	}
 	delete(r.running, e.Attempt)
 	e = r.side.attemptEnded(started.AttemptStarted, e)
-	r.jhist.attemptEnded(e, started.Time, r.hosts[started.Worker])
+	r.jhist.attemptEnded(e, started.Time, r.worker(started.Worker))
 }
 
 // flush writes the .jhist first, so that a reader of the side file finds there every attempt that it names.
@@ -93,7 +123,7 @@ func (r *Recorder) flush() {
 			r.side.attemptRunning(attempt.AttemptStarted)
 		}
 	}
-	r.side.flush(r.jhist.maps.done, r.jhist.reduces.done, len(r.running))
+	r.side.flush(len(r.running))
 }
 
 // Close finishes the files, and reports what could not be written. That is no reason to fail the job.

@@ -109,7 +109,7 @@ func TestRandomJobsReadBackAsTheyHappened(t *testing.T) {
 		got := []any{job.ID, job.Name, job.State, job.Finish, job.Maps, job.Reduces, job.Failure(), job.Settings, job.Run.Plan, job.Run.Workers,
 			job.Counters.Set(), job.MapCounters.Set(), job.ReduceCounters.Set(), job.Run.MapsDone}
 		want := []any{testJob, "a \"job\"\n", State(end.State), millis(p.now), 6, 3, end.Failure,
-			map[string]string{"separator": "\x01\r\n", "a<b": "</value>&amp; 象"}, Plan{2, 99}, []Worker{{"local", "Node1", 2, 1 << 30, 1800000000003}},
+			map[string]string{"separator": "\x01\r\n", "a<b": "</value>&amp; 象"}, Plan{2, 99}, []Worker{{Name: "local", Host: "Node1", Slots: 2, Memory: 1 << 30, Joined: 1800000000003}},
 			end.Counters, end.MapCounters, end.ReduceCounters, job.Done(Map)}
 		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d:\n got %v\nwant %v", seed, got, want)

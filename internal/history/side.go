@@ -28,6 +28,8 @@ type sideHeader struct {
 
 type sideLine struct {
 	Plan    *Plan        `json:"plan,omitempty"`
+	Cluster *Cluster     `json:"cluster,omitempty"`
+	Wait    *Incident    `json:"wait,omitempty"`
 	Worker  *Worker      `json:"worker,omitempty"`
 	Attempt *sideAttempt `json:"attempt,omitempty"`
 	Load    *HostLoad    `json:"load,omitempty"`
@@ -77,7 +79,11 @@ func (m CounterMap) counters() Counters {
 // Run is what kozo knows of its own job beyond Hadoop's history.
 type Run struct {
 	Summary
-	Plan    Plan
+	Plan Plan
+	// Cluster is nil for a run on one machine. Waits are what its engine said that it waited for.
+	Cluster *Cluster
+	Waits   []Incident
+	// Workers are in the order in which they joined.
 	Workers []Worker
 	// Loads holds the latest load of each worker that reported one, by the worker's name.
 	Loads   map[string]HostLoad
@@ -135,15 +141,6 @@ func (s Summary) Elapsed(now time.Time) time.Duration {
 type Plan struct {
 	Files      int   `json:"files"`
 	InputBytes int64 `json:"input_bytes"`
-}
-
-// Worker is a process that offered the job slots.
-type Worker struct {
-	Name   string `json:"name"`
-	Host   string `json:"host"`
-	Slots  int    `json:"slots"`
-	Memory int64  `json:"memory_bytes"`
-	Joined Millis `json:"joined_ms"`
 }
 
 // HostLoad is how busy a worker's whole machine was, from when the worker joined until Time.

@@ -75,10 +75,11 @@ func readSide(job *Job, file io.ReaderAt) *Stop {
 		job.State, job.Finish = summary.State, summary.Finish
 	}
 	job.Run.State, job.Run.Finish = job.State, job.Finish
-	attempts := make(map[string]*Attempt, len(job.Tasks))
+	facts := sideFacts{job, make(map[string]*Attempt, len(job.Tasks)), map[string]int{}}
 	for attempt := range job.Attempts(Map, Reduce) {
-		attempts[attempt.ID] = attempt
+		facts.attempts[attempt.ID] = attempt
 	}
+	defer facts.markLosses()
 	in := &window{source: io.NewSectionReader(file, length, 1<<62), offset: length}
 	for count := 2; ; count++ {
 		text, err := in.line()
@@ -92,22 +93,52 @@ func readSide(job *Job, file io.ReaderAt) *Stop {
 		if err != nil {
 			return in.stop(sideFile, count, err)
 		}
-		line.addTo(job, attempts)
+		facts.add(line)
 		in.advance(len(text))
 	}
 }
 
-func (line sideLine) addTo(job *Job, attempts map[string]*Attempt) {
-	run := job.Run
+// sideFacts adds a side file's lines to a job.
+type sideFacts struct {
+	job      *Job
+	attempts map[string]*Attempt
+	// workers has each one's place in the job's list.
+	workers map[string]int
+}
+
+// markLosses finds the attempts that ended with their worker. A coordinator tells of them just before it.
+func (f sideFacts) markLosses() {
+	const justBefore = 100
+	for attempt := range f.job.Attempts(Map, Reduce) {
+		if attempt.State != Killed || attempt.Facts == nil {
+			continue
+		}
+		if at, ok := f.workers[attempt.Facts.Worker]; ok {
+			loss := f.job.Run.Workers[at].Lost
+			attempt.WentWithWorker = loss != nil && attempt.Finish >= loss.Time-justBefore
+		}
+	}
+}
+
+func (f sideFacts) add(line sideLine) {
+	job, run := f.job, f.job.Run
 	switch {
 	case line.Attempt != nil:
-		if attempt := attempts[line.Attempt.ID]; attempt != nil {
+		if attempt := f.attempts[line.Attempt.ID]; attempt != nil {
 			attempt.Facts = &line.Attempt.AttemptFacts
 		}
 	case line.Plan != nil:
 		run.Plan = *line.Plan
+	case line.Cluster != nil:
+		run.Cluster = line.Cluster
+	case line.Wait != nil:
+		run.Waits = append(run.Waits, *line.Wait)
 	case line.Worker != nil:
-		run.Workers = append(run.Workers, *line.Worker)
+		if at, known := f.workers[line.Worker.Name]; known {
+			run.Workers[at] = *line.Worker
+		} else {
+			f.workers[line.Worker.Name], run.Workers = len(run.Workers), append(run.Workers, *line.Worker)
+		}
 	case line.Load != nil:
 		run.Loads[line.Load.Worker] = *line.Load
 	case line.Notice != nil:

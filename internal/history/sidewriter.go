@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"math/bits"
 	"strings"
+	"time"
 
 	"kozo/internal/event"
 )
@@ -13,6 +14,7 @@ import (
 // What users' scripts can add to a history is bounded, however long the job runs.
 const (
 	maxStatusBytes = 256
+	maxReasonBytes = 1 << 10
 	maxTailBytes   = 4 << 10
 	// maxDetailBytes is the room for stderr tails and explanations: once for failed attempts, and once for the rest.
 	maxDetailBytes = 4 << 20
@@ -27,7 +29,7 @@ type sideWriter struct {
 	progressAt int64
 
 	loads                      map[string]*workerLoad
-	notices                    int
+	notices, waits             int
 	failedDetail, normalDetail int
 }
 
@@ -56,8 +58,14 @@ func (w *sideWriter) planned(e event.Planned) {
 	w.add(sideLine{Plan: &Plan{e.Files, e.InputBytes}})
 }
 
-func (w *sideWriter) workerJoined(e event.WorkerJoined) {
-	w.add(sideLine{Worker: &Worker{e.Name, e.Host, e.Slots, e.Memory, millis(e.Time)}})
+func (w *sideWriter) waiting(e event.Waiting) {
+	if w.waits++; w.waits <= maxNotices {
+		w.add(sideLine{Wait: newIncident(e.Time, e.Reason)})
+	}
+}
+
+func newIncident(at time.Time, reason string) *Incident {
+	return &Incident{millis(at), head(reason, maxReasonBytes)}
 }
 
 func (w *sideWriter) attemptRunning(e event.AttemptStarted) {
@@ -67,6 +75,7 @@ func (w *sideWriter) attemptRunning(e event.AttemptStarted) {
 // attemptEnded records e, and returns it as cut to the limits.
 func (w *sideWriter) attemptEnded(started event.AttemptStarted, e event.AttemptEnded) event.AttemptEnded {
 	e.Status, e.StderrTail = head(e.Status, maxStatusBytes), tail(e.StderrTail, maxTailBytes)
+	e.Reason = head(e.Reason, maxReasonBytes)
 	used := &w.normalDetail
 	if e.Failure != nil {
 		used = &w.failedDetail
@@ -106,11 +115,13 @@ func (w *sideWriter) notice(e event.Notice) {
 func (w *sideWriter) progressed(e event.Progress) {
 	p := &w.progress
 	p.Updated, p.Map, p.Reduce, p.BytesRead = millis(e.Time), share(e.Map), share(e.Reduce), e.InputBytes
+	p.MapsDone, p.ReducesDone = e.MapsDone, e.ReducesDone
 	p.Status = cmp.Or(head(e.Status, maxStatusBytes), p.Status)
 }
 
-func (w *sideWriter) ended(e event.Ended) {
+func (w *sideWriter) ended(e event.Ended, mapsDone, reducesDone int) {
 	p := &w.progress
+	p.MapsDone, p.ReducesDone = mapsDone, reducesDone
 	p.State, p.Updated, p.Finish = State(e.State), millis(e.Time), millis(e.Time)
 	end := sideEnd{Failure: e.Failure, NoticesDropped: max(0, w.notices-maxNotices)}
 	if e.State == event.Succeeded {
@@ -129,9 +140,9 @@ func (w *sideWriter) ended(e event.Ended) {
 
 // flush rewrites the progress even if appending has failed: that needs no new space, so a full disk still learns
 // how the job ended.
-func (w *sideWriter) flush(mapsDone, reducesDone, active int) {
+func (w *sideWriter) flush(active int) {
 	w.out.flush()
-	w.progress.MapsDone, w.progress.ReducesDone, w.progress.Active = mapsDone, reducesDone, active
+	w.progress.Active = active
 	if w.out.file != nil {
 		_, err := w.out.file.WriteAt(w.progressLine(), w.progressAt)
 		w.out.err = cmp.Or(w.out.err, err)

@@ -3,6 +3,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -31,11 +32,12 @@ type Printer struct {
 
 	job      event.Submitted
 	plan     event.Planned
+	roster   Roster
 	drawn    bool
 	lastLine time.Time
-	// reducing is when the last map ended.
-	reducing   time.Time
-	withStderr int64
+	// mapping is when the first attempt started, and reducing is when the last map ended.
+	mapping, reducing time.Time
+	withStderr        int64
 }
 
 // New returns a printer to out. A verbose one also tells of each attempt, and ends with all the counters.
@@ -54,6 +56,9 @@ func New(out *os.File, verbose bool) *Printer {
 
 // Print implements event.Printer.
 func (p *Printer) Print(e event.Event) {
+	if notice, ok := p.roster.Tell(e); ok {
+		p.notify(notice)
+	}
 	switch e := e.(type) {
 	case event.Submitted:
 		p.job, p.lastLine = e, e.Time
@@ -64,27 +69,40 @@ func (p *Printer) Print(e event.Event) {
 			p.say("worker %s: %s, %s of memory", e.Name, show.Count(int64(e.Slots), "slot"), show.Bytes(e.Memory))
 		}
 	case event.AttemptStarted:
-		if p.verbose {
-			p.say("%s started %s", e.Attempt, e.Input)
+		if p.mapping = cmp.Or(p.mapping, e.Time); p.verbose {
+			p.say("%s started%s %s", e.Attempt, p.placement(e), e.Input)
 		}
 	case event.AttemptEnded:
 		if e.StderrTail != "" {
 			p.withStderr++
 		}
 		if p.verbose {
-			p.say("%s %s", e.Attempt, strings.ToLower(string(e.State)))
+			p.say("%s %s", e.Attempt, strings.TrimSuffix(strings.ToLower(string(e.State))+": "+e.Reason, ": "))
 		}
 	case event.Notice:
-		if e.Warning {
-			p.say("warning: %s", e.Text)
-		} else {
-			p.say("%s", e.Text)
-		}
+		p.notify(e)
 	case event.Progress:
 		p.progress(e)
 	case event.Ended:
 		p.say("%s", p.summary(e))
 	}
+}
+
+func (p *Printer) notify(notice event.Notice) {
+	if notice.Warning {
+		notice.Text = "warning: " + notice.Text
+	}
+	p.say("%s", notice.Text)
+}
+
+func (p *Printer) placement(e event.AttemptStarted) string {
+	switch {
+	case p.roster.launch.Engine == "":
+		return ""
+	case e.Speculative:
+		return " on " + e.Worker + ", to race a slow attempt"
+	}
+	return " on " + e.Worker
 }
 
 // say prints lines in the bar's place.
@@ -97,8 +115,8 @@ func (p *Printer) say(format string, args ...any) {
 }
 
 func (p *Printer) progress(e event.Progress) {
-	if e.MapsDone == p.plan.Maps && p.reducing.IsZero() {
-		p.reducing = e.Time
+	if p.reducing = cmp.Or(p.reducing, e.Time); e.MapsDone < p.plan.Maps { // Lost maps take a job back to its first phase.
+		p.reducing = time.Time{}
 	}
 	switch {
 	case p.width != nil && e.Time.Sub(p.job.Time) > quietStart:
@@ -113,8 +131,11 @@ func (p *Printer) progress(e event.Progress) {
 
 // status describes the current phase in one line, with a bar of so many cells.
 func (p *Printer) status(e event.Progress, cells int) string {
-	phase, share, done, tasks, elapsed := "map", e.Map, e.MapsDone, p.plan.Maps, e.Time.Sub(p.job.Time)
-	rate := show.Bytes(int64(float64(e.InputBytes)/elapsed.Seconds())) + "/s"
+	if p.mapping.IsZero() && p.roster.launch.Engine != "" {
+		return fmt.Sprintf("waiting  %s  %s", p.roster.strength(), e.Time.Sub(p.job.Time).Round(time.Second))
+	}
+	phase, share, done, tasks, elapsed := "map", e.Map, e.MapsDone, p.plan.Maps, e.Time.Sub(cmp.Or(p.mapping, p.job.Time))
+	rate := show.Bytes(int64(float64(e.InputBytes)/max(elapsed.Seconds(), 0.1))) + "/s"
 	if !p.reducing.IsZero() && p.plan.Reduces > 0 {
 		phase, share, done, tasks, elapsed = "reduce", e.Reduce, e.ReducesDone, p.plan.Reduces, e.Time.Sub(p.reducing)
 		rate = show.Bytes(int64(share*float64(shuffled(e.Counters))/max(elapsed.Seconds(), 0.1))) + "/s"
@@ -128,6 +149,9 @@ func (p *Printer) status(e event.Progress, cells int) string {
 	if share > 0.01 && elapsed > time.Second {
 		left := time.Duration(float64(elapsed) * (1 - share) / share)
 		parts = append(parts, left.Round(time.Second).String()+" left")
+	}
+	if strength := p.roster.strength(); strength != "" {
+		parts = append(parts, strength)
 	}
 	return strings.TrimSpace(strings.Join(append(parts, printable.Text(e.Status)), "  "))
 }

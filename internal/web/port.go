@@ -1,12 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base32"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -30,6 +32,7 @@ import (
 const (
 	loopback     = "127.0.0.1"
 	defaultPort  = 50030
+	keyFile      = "pages.key"
 	portVariable = "KOZO_UI_PORT"
 )
 
@@ -76,7 +79,7 @@ func joinPort(wanted int) (*sharedPort, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &sharedPort{keyPath: filepath.Join(dir, "pages.key")}
+	p := &sharedPort{keyPath: filepath.Join(dir, keyFile)}
 	gate, err := openLocked(p.keyPath)
 	if err != nil {
 		return nil, err
@@ -89,8 +92,7 @@ func joinPort(wanted int) (*sharedPort, error) {
 		}
 	}
 	p.choices = []int{wanted, 20000 + int(binary.BigEndian.Uint16(sign(p.key[:], "port")))%10000}
-	host, _ := os.Hostname() // The data directory may be on a file server. Without a name, all count as one machine.
-	if p.lock, err = os.OpenFile(filepath.Join(dir, "pages."+host+".port"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+	if p.lock, err = os.OpenFile(portPath(dir), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
 		return nil, err
 	}
 	if err = flock(p.lock, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
@@ -103,6 +105,33 @@ func joinPort(wanted int) (*sharedPort, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+func portPath(dir string) string {
+	host, _ := os.Hostname() // The data directory may be on a file server. Without a name, all count as one machine.
+	return filepath.Join(dir, "pages."+host+".port")
+}
+
+// lastPort reads the secret and the port that was last listened on, and takes no part in it.
+func lastPort() (*sharedPort, error) {
+	dir, err := home.Dir()
+	if err != nil {
+		return nil, err
+	}
+	p := &sharedPort{}
+	key, err := os.ReadFile(filepath.Join(dir, keyFile))
+	if copy(p.key[:], key) < len(p.key) {
+		return nil, cmp.Or(err, io.ErrUnexpectedEOF)
+	}
+	if p.lock, err = os.Open(portPath(dir)); err != nil {
+		return nil, err
+	}
+	defer p.lock.Close()
+	return p, p.readNumber()
+}
+
+func (p *sharedPort) jobAddress(job id.Job) string {
+	return address(p.number, "/jobdetails.jsp?jobid="+string(job), p.key.token(job))
 }
 
 func (p *sharedPort) readNumber() error {

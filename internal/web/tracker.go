@@ -44,12 +44,25 @@ func (t *Tracker) Track(job id.Job) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the job has no web page: %w", err)
 	}
-	url := address(t.port.number, "/jobdetails.jsp?jobid="+string(job), t.port.key.token(job))
+	url := t.port.jobAddress(job)
 	t.sawEnd = make(chan struct{}, 1)
 	t.start = time.AfterFunc(serveDelay, func() {
 		t.serve((&server{key: t.port.key, served: func(view *report.View) { t.noteWatcher(job, view) }}).http())
 	})
 	return url, nil
+}
+
+// TrackingURL returns the address at which a running job, or `kozo ui`, serves a job's page. It is empty if the pages
+// are off, or have never been served from this machine.
+func TrackingURL(job id.Job) string {
+	if _, err := wantedPort(); err != nil {
+		return ""
+	}
+	port, err := lastPort()
+	if err != nil {
+		return ""
+	}
+	return port.jobAddress(job)
 }
 
 func (t *Tracker) noteWatcher(job id.Job, view *report.View) {
