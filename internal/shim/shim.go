@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"kozo/internal/problem"
 )
@@ -18,6 +17,9 @@ type Layout struct {
 	// Version goes in the name of the streaming jar.
 	Version string
 }
+
+// markName is one more link to the program, by which a later shim knows the links that it may replace.
+const markName = ".kozo"
 
 // emptyJar is a zip file with no entries.
 const emptyJar = "PK\x05\x06" + "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
@@ -32,8 +34,11 @@ func Write(dir, program string, layout Layout) error {
 	for _, name := range layout.Scripts {
 		links = append(links, filepath.Join(dir, "bin", name), filepath.Join(dir, "sbin", name))
 	}
+	mark := filepath.Join(dir, markName)
+	earlier, _ := os.Readlink(mark) // Without one, there is no earlier shim.
+	links = append(links, mark)
 	for _, link := range links {
-		if err := checkReplaceable(link, program); err != nil {
+		if err := checkReplaceable(link, program, earlier); err != nil {
 			return err
 		}
 	}
@@ -50,17 +55,17 @@ func Write(dir, program string, layout Layout) error {
 	return nil
 }
 
-func checkReplaceable(link, program string) error {
+func checkReplaceable(link, program, earlier string) error {
 	if _, err := os.Lstat(link); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	target, err := os.Readlink(link)
-	if err == nil && (target == program || strings.HasPrefix(filepath.Base(target), "kozo")) {
+	if err == nil && (target == program || target == earlier) {
 		return nil
 	}
-	return problem.New(problem.Failure, "%s exists, and is not a link to kozo", link).WithFix("Choose another folder for the shim")
+	return problem.New(problem.Failure, "%s exists, and is not a link that kozo shim made", link).WithFix("Choose another folder for the shim")
 }
 
 func writeLink(link, program string) error {

@@ -38,3 +38,14 @@ func TestWriteLeavesARealInstallation(t *testing.T) {
 		t.Errorf("bin holds %v", entries)
 	}
 }
+
+func TestWriteLeavesALinkToAnotherProgram(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(Write(dir, "/old/kozo", layout), os.Remove(dir+"/bin/hdfs"), os.Symlink("/bin/kozo-wrapper", dir+"/bin/hdfs")); err != nil {
+		t.Fatal(err)
+	}
+	err := Write(dir, "/new/kozo", layout)
+	if target, _ := os.Readlink(dir + "/bin/hdfs"); err == nil || target != "/bin/kozo-wrapper" {
+		t.Errorf("hdfs leads to %q, and the error is %v", target, err)
+	}
+}
