@@ -3,6 +3,7 @@ package conformance
 
 import (
 	"flag"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,13 +25,23 @@ func TestMain(m *testing.M) {
 	kozotest.Main(m)
 }
 
-func TestCases(t *testing.T) {
+// caseFiles yields each topic with the path of its file.
+func caseFiles(t *testing.T) iter.Seq2[string, string] {
 	paths, err := filepath.Glob("testdata/*.cases")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no cases: %v", err)
 	}
-	for _, path := range paths {
-		topic := strings.TrimSuffix(filepath.Base(path), ".cases")
+	return func(yield func(string, string) bool) {
+		for _, path := range paths {
+			if !yield(strings.TrimSuffix(filepath.Base(path), ".cases"), path) {
+				return
+			}
+		}
+	}
+}
+
+func TestCases(t *testing.T) {
+	for topic, path := range caseFiles(t) {
 		t.Run(topic, func(t *testing.T) {
 			if *record {
 				recordFile(t, path, topic == "fs" || topic == "splits")
@@ -50,12 +61,19 @@ func checkFile(t *testing.T, path, confDir string) {
 	for _, c := range readCases(t, path).cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			got, log := observe(t, kozotest.New(t), c.script, confDir)
-			if difference := kozotest.Difference(got, c.want); difference != "" {
-				t.Errorf("%s\n%s--- want\n%s--- got\n%s--- the last job's log\n%s", difference, c.script, c.want, got, log)
-			}
+			check(t, kozotest.New(t), "", c, confDir)
 		})
 	}
+}
+
+// check runs a case after the shell lines in prelude, and reports whether it printed Hadoop's answer.
+func check(t *testing.T, box *kozotest.Sandbox, prelude string, c testCase, confDir string) bool {
+	got, log := observe(t, box, prelude+c.script, confDir)
+	difference := kozotest.Difference(got, c.want)
+	if difference != "" {
+		t.Errorf("%s\n%s--- want\n%s--- got\n%s--- the last job's log\n%s", difference, c.script, c.want, got, log)
+	}
+	return difference == ""
 }
 
 func recordFile(t *testing.T, path string, needsCluster bool) {
