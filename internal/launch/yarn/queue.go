@@ -13,8 +13,8 @@ import (
 	"kozo/internal/show"
 )
 
-// queuePoll is longer than any step of a start that meets no queue.
-const queuePoll = 5 * time.Second
+// queuePoll is longer than a step of a start that meets no queue, so a reason that is given twice in a row is real.
+const queuePoll = 4 * time.Second
 
 // report is what the ResourceManager tells of an application.
 type report struct {
@@ -28,7 +28,7 @@ type report struct {
 func watchQueue(ctx context.Context, trackingURL string, request *launch.Request, waiting func(reason string)) {
 	url := strings.TrimSuffix(strings.Replace(trackingURL, "/proxy/", "/ws/v1/cluster/apps/", 1), "/")
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 30 * time.Second}
-	for {
+	for last := ""; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -38,9 +38,11 @@ func watchQueue(ctx context.Context, trackingURL string, request *launch.Request
 		if err != nil || r.RunningContainers > request.Workers {
 			return
 		}
-		if reason := r.reason(request); reason != "" {
+		reason := r.reason(request)
+		if reason != "" && reason == last {
 			waiting(reason)
 		}
+		last = reason
 	}
 }
 

@@ -27,7 +27,7 @@ const (
 	// quickStart suits a JVM that loads Hadoop and then only waits. One processor gets it the serial collector
 	// without clashing with a collector that the site has chosen.
 	quickStart = "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:ActiveProcessorCount=1 -XX:-UsePerfData " +
-		"-XX:-BytecodeVerificationRemote -XX:CompressedClassSpaceSize=128m"
+		"-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:CompressedClassSpaceSize=128m"
 	// leastMB leaves a worker room beside the JVM in its container.
 	leastMB = 512
 	// taskMB is what Hadoop gives a task by default.

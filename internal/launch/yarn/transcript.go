@@ -80,16 +80,16 @@ func (t *transcript) failure() error {
 		return problem.New(problem.Launch, "%s: its workers left, as they do when they cannot reach this machine", what).
 			WithFix("Submit from a machine that the nodes can dial; -D kozo.worker.ports=FROM-TO picks the ports. %s", fix)
 	}
-	return problem.New(problem.Launch, "%s: %s", what, lastMessage(output)).WithFix("%s", fix)
+	return problem.New(problem.Launch, "%s: %s", what, lastMessages(output)).WithFix("%s", fix)
 }
 
-// lastMessage is the last line that is not part of a stack trace.
-func lastMessage(output string) string {
-	last := "Hadoop's client ended without a word"
+// lastMessages are the last few lines that are not part of a stack trace.
+func lastMessages(output string) string {
+	var lines []string
 	for line := range strings.Lines(output) {
-		if !strings.HasPrefix(line, "\t") && !strings.HasPrefix(line, "Streaming Command Failed") {
-			last = cmp.Or(strings.TrimSpace(line), last)
+		if message := strings.TrimSpace(line); message != "" && line[0] != '\t' {
+			lines = append(lines, message)
 		}
 	}
-	return last
+	return cmp.Or(strings.Join(lines[max(len(lines)-4, 0):], "\n"), "Hadoop's client ended without a word")
 }
