@@ -39,9 +39,12 @@ func (s *Store) hold(ctx context.Context, fn func(*session) error) (*session, er
 			since = time.Now()
 		}
 		// A lone address that has never answered is more likely wrong than restarting.
-		addresses := len(s.client.Addresses)
-		patient := s.answered.Load() || addresses > 1 && !strings.Contains(err.Error(), "SASL handshake")
-		if failures > addresses && (!patient || time.Since(since) > s.retryTime) {
+		addresses, refusal := len(s.client.Addresses), s.refused(err)
+		patient := s.answered.Load() || addresses > 1
+		switch {
+		case refusal != nil && failures > addresses:
+			return nil, refusal
+		case failures > addresses && (!patient || time.Since(since) > s.retryTime):
 			return nil, s.unreachable(err)
 		}
 		if err := remote.Sleep(ctx, min(remote.Backoff(failures), s.retryTime/8)); err != nil {
@@ -65,6 +68,9 @@ func (s *Store) try(ctx context.Context, fn func(*session) error) (*session, err
 		held.sever()
 	} else {
 		err = fn(held)
+	}
+	if refusal := held.refusal.Swap(nil); refusal != nil && err != nil && transient(err) {
+		err = refusal
 	}
 	if !stop() {
 		err = context.Cause(ctx)
@@ -99,14 +105,8 @@ func (s *Store) connect(held *session) (err error) {
 	}
 	options, first := s.client, s.first.Load()
 	options.Addresses = slices.Concat(options.Addresses[first:], options.Addresses[:first])
-	options.NamenodeDialFunc = held.dialNameNode(s.dial, s.rpcTimeout)
+	options.NamenodeDialFunc = held.dialNameNode(s)
 	options.DatanodeDialFunc = held.dialDataNode(s.dial, s.dataTimeout)
-	options.Token = s.borrowed.Load()
-	if s.kerberos {
-		if options.KerberosClient, err = s.tickets.current(); err != nil {
-			return err
-		}
-	}
 	held.Client, err = gohdfs.NewClient(options)
 	return err
 }
@@ -129,8 +129,8 @@ func (s *Store) unreachable(err error) error {
 	switch {
 	case s.answered.Load():
 		return failure.WithFix("Check the NameNodes and DataNodes: hdfs dfsadmin -report")
-	case s.kerberos:
-		return failure.WithFix("Check that a NameNode is active there, and that dfs.namenode.kerberos.principal names it.")
+	case s.kerberos || s.borrowed.Load() != nil:
+		return failure.WithFix("Check that a NameNode is active there.")
 	}
 	return failure.WithFix("Check that this is the RPC address of an active NameNode. " +
 		"If the cluster uses Kerberos, set HADOOP_CONF_DIR to its configuration.")

@@ -13,6 +13,7 @@ import (
 
 // Grant lets another process act as this store's user.
 type Grant struct {
+	// User is a whole principal under Kerberos.
 	User string
 	// Token is a delegation token, and nil under simple authentication.
 	Token *gohdfs.Token
@@ -30,7 +31,7 @@ type loan struct {
 // Lend returns a grant that lasts for at least the NameNode's dfs.namenode.delegation.token.renew-interval.
 func (s *Store) Lend(ctx context.Context) (Grant, error) {
 	if !s.kerberos {
-		return Grant{User: s.User()}, nil
+		return Grant{User: s.client.User}, nil
 	}
 	l := &s.loan
 	l.mu.Lock()
@@ -39,12 +40,12 @@ func (s *Store) Lend(ctx context.Context) (Grant, error) {
 		// An expiry that no longer moves has reached the token's maximum lifetime.
 		if expiry, err := s.renew(ctx, l.tokens[n-1]); err == nil && expiry.After(l.expiry) {
 			l.expiry = expiry
-			return Grant{s.User(), l.tokens[n-1]}, nil
+			return Grant{s.client.User, l.tokens[n-1]}, nil
 		}
 	}
 	var token *gohdfs.Token
 	err := s.call(ctx, func(c *session) (err error) {
-		token, err = c.GetDelegationToken(s.User())
+		token, err = c.GetDelegationToken(s.client.User)
 		return err
 	})
 	if err != nil {
@@ -52,7 +53,7 @@ func (s *Store) Lend(ctx context.Context) (Grant, error) {
 			WithFix("%s", problem.FixOf(err))
 	}
 	l.tokens, l.expiry = append(l.tokens, token), time.Time{}
-	return Grant{s.User(), token}, nil
+	return Grant{s.client.User, token}, nil
 }
 
 func (s *Store) renew(ctx context.Context, token *gohdfs.Token) (expiry time.Time, err error) {

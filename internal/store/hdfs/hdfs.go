@@ -50,18 +50,15 @@ func Open(_ context.Context, authority string, c *conf.Conf) (*Store, error) {
 		s.client.User, err = simpleUser()
 		return s, err
 	}
-	if s.client.KerberosServicePrincipleName == "" {
+	if s.security.principal+s.security.pattern == "" {
 		return nil, problem.New(problem.Failure, "HDFS is set to use Kerberos, but the NameNode's principal is not known").
 			WithFix("Set dfs.namenode.kerberos.principal in hdfs-site.xml.")
-	}
-	if err := refuseProtectedRPC(c); err != nil {
-		return nil, err
 	}
 	login, err := s.tickets.current()
 	if err != nil {
 		return nil, err
 	}
-	s.client.User, _, _ = strings.Cut(login.Credentials.UserName(), "/")
+	s.client.User = login.Credentials.UserName() + "@" + login.Credentials.Realm()
 	return s, nil
 }
 
@@ -77,7 +74,12 @@ func newStore(authority string, c *conf.Conf) (*Store, error) {
 }
 
 // User is the short name under which the store acts, and so the name of its home folder in /user.
-func (s *Store) User() string { return s.client.User }
+func (s *Store) User() string {
+	if end := strings.IndexAny(s.client.User, "/@"); end > 0 {
+		return s.client.User[:end]
+	}
+	return s.client.User
+}
 
 var _ store.TrashKeeper = (*Store)(nil)
 

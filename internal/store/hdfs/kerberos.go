@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,25 +14,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
 
-	"kozo/internal/conf"
 	"kozo/internal/problem"
 )
-
-// allowClearRequests is the property by which a user accepts what refuseProtectedRPC guards against.
-const allowClearRequests = "kozo.hdfs.allow.clear.requests"
-
-// refuseProtectedRPC fails if requests must be signed or encrypted. The library unwraps the NameNode's replies, but
-// sends its own requests bare, and the NameNode takes them.
-func refuseProtectedRPC(c *conf.Conf) error {
-	levels := c.Strings("hadoop.rpc.protection")
-	optional := slices.ContainsFunc(levels, func(level string) bool { return strings.EqualFold(level, "authentication") })
-	if len(levels) == 0 || optional || c.Bool(allowClearRequests, false) {
-		return nil
-	}
-	return problem.New(problem.Failure, "hadoop.rpc.protection is %s, but kozo would send its requests to the NameNode, "+
-		"path names included, unsigned and in the clear", strings.Join(levels, ",")).
-		WithFix("Use Hadoop's own client for this cluster, or if the network is trusted, set %s=true.", allowClearRequests)
-}
 
 // tickets follows the user's Kerberos ticket cache, so that a kinit during a long job takes effect.
 type tickets struct {

@@ -12,6 +12,7 @@ import (
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
 
+	"kozo/internal/store/hdfs/sasl"
 	"kozo/internal/store/remote"
 )
 
@@ -24,6 +25,8 @@ type session struct {
 	sever context.CancelFunc
 	// nameNode is the address dialled last.
 	nameNode atomic.Value
+	// refusal is why a NameNode would not let the session in, which the library keeps only as text, if at all.
+	refusal atomic.Pointer[sasl.Refusal]
 	// cuts counts the reads from DataNodes that failed.
 	cuts atomic.Int64
 	// expiry closes the session while it is idle.
@@ -32,10 +35,21 @@ type session struct {
 
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
-func (s *session) dialNameNode(dial dialFunc, limit time.Duration) dialFunc {
+func (s *session) dialNameNode(of *Store) dialFunc {
 	return func(_ context.Context, network, address string) (net.Conn, error) {
 		s.nameNode.Store(address)
-		return s.dial(dial, network, address, limit, new(atomic.Int64))
+		conn, err := s.dial(of.dial, network, address, of.rpcTimeout, new(atomic.Int64))
+		if err != nil {
+			return nil, err
+		}
+		signedIn, err := of.signIn(s.life, conn, address)
+		if refusal, ok := errors.AsType[*sasl.Refusal](err); ok {
+			s.refusal.Store(refusal)
+		}
+		if err != nil {
+			conn.Close()
+		}
+		return signedIn, err
 	}
 }
 

@@ -19,7 +19,8 @@ import (
 
 // settings are the properties that the store reads.
 type settings struct {
-	client gohdfs.ClientOptions
+	client   gohdfs.ClientOptions
+	security security
 	// replication and blockSize are 0 where the NameNode's own settings apply.
 	replication int
 	blockSize   int64
@@ -32,11 +33,12 @@ type settings struct {
 
 func readSettings(authority string, c *conf.Conf) (settings, error) {
 	s := settings{client: gohdfs.ClientOptionsFromConf(securitySettings(c))}
-	var errs [4]error
+	var errs [5]error
 	s.client.Addresses, errs[0] = nameNodes(authority, c)
 	s.replication, errs[1] = c.Int("dfs.replication", 0)
 	s.blockSize, errs[2] = c.Bytes("dfs.blocksize", 0)
 	s.umask, errs[3] = parseUmask(strings.TrimSpace(c.String("fs.permissions.umask-mode", "022")))
+	s.security, errs[4] = readSecurity(c)
 	failure := cmp.Or(errs[:]...)
 	duration := func(name string, fallback time.Duration) time.Duration {
 		ms, err := c.Int64(name, 0)
@@ -59,7 +61,7 @@ func readSettings(authority string, c *conf.Conf) (settings, error) {
 func securitySettings(c *conf.Conf) hadoopconf.HadoopConf {
 	values := hadoopconf.HadoopConf{}
 	for _, name := range []string{
-		"hadoop.security.authentication", "dfs.namenode.kerberos.principal", "dfs.data.transfer.protection",
+		"hadoop.security.authentication", "dfs.data.transfer.protection",
 		"dfs.encrypt.data.transfer", "dfs.client.use.datanode.hostname",
 	} {
 		values[name] = strings.Join(c.Strings(name), ",")
