@@ -66,9 +66,9 @@ func (f *fleet) await(ctx context.Context, p *pod) error {
 
 // unscheduled words the scheduler's reason. The selector that no node matches may be kozo's own.
 func unscheduled(why cause, arch string) string {
-	reason, _, _ := strings.Cut(cmp.Or(why.Message, why.Reason), " preemption: ")
+	reason, _, _ := strings.Cut(cmp.Or(why.Message, why.Reason), ". ") // the rest is about preemption
 	if strings.Contains(reason, "node affinity/selector") {
-		reason += " The program to ship needs a Linux node of the architecture " + arch + "."
+		reason += "; the program to ship needs Linux on " + arch
 	}
 	return "a node: " + reason
 }
