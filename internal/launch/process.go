@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -26,7 +27,8 @@ type process struct {
 }
 
 // Start runs a client, such as srun, as a worker's channel. The client gets a process group of its own, so that a
-// Ctrl-C reaches the coordinator alone and the workers are ended in order.
+// Ctrl-C reaches the coordinator alone and the workers are ended in order. Its WaitDelay, if set, is how long it gets
+// to end after its stdin has.
 func Start(client *exec.Cmd) (Channel, error) {
 	// These pipes are not the command's own, which Wait would close under a reader that is not done.
 	fromClient, stdout, err := os.Pipe()
@@ -35,6 +37,7 @@ func Start(client *exec.Cmd) (Channel, error) {
 	}
 	defer stdout.Close()
 	p := &process{Reader: fromClient, stderr: &tail{}}
+	wait := cmp.Or(client.WaitDelay, patience)
 	client.Stdout, client.Stderr, client.WaitDelay = stdout, p.stderr, time.Second
 	client.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	stdin, err := client.StdinPipe()
@@ -56,7 +59,8 @@ func Start(client *exec.Cmd) (Channel, error) {
 			select {
 			case <-exited:
 				return
-			case <-time.After(patience):
+			case <-time.After(wait):
+				wait = patience
 				_ = client.Process.Signal(signal) // it may just have exited
 			}
 		}

@@ -8,7 +8,7 @@ head -c "$size" >"$folder/kozo" && [ "$(wc -c <"$folder/kozo")" -eq "$size" ] &&
 # In the background, since a shell puts off its traps until a command in the foreground has ended.
 exec 3<&0
 TMPDIR=$folder "$folder/kozo" "$@" <&3 3<&- &
-trap 'kill -KILL $!; wait $!; exit 1' TERM USR1
+trap 'kill -CONT $! && sleep 2 && kill -KILL $!; wait $!; exit 1' TERM USR1
 wait $!
 status=$?
 [ $status -ne 126 ] || echo "kozo-node: cannot run a program in ${folder%/*} on $(uname -n), which is $(uname -sm)" >&2

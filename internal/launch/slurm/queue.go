@@ -3,13 +3,10 @@ package slurm
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
-	"kozo/internal/launch"
 	"kozo/internal/show"
 )
 
@@ -19,44 +16,58 @@ const (
 	longestPause = time.Minute
 )
 
-// queue tells the user why workers have not started.
-type queue struct {
-	// waiting counts the sruns whose workers are not yet on a node.
-	waiting atomic.Int64
-}
+// neverMet holds squeue's reasons for a job that the partition cannot run. Slurm keeps such a job pending for ever.
+var neverMet = []string{"PartitionConfig", "PartitionTimeLimit", "MaxMemPerLimit"}
 
-func (q *queue) watch(ctx context.Context, host launch.Host, filters ...string) {
+// watchQueue tells the user why workers have not started, until ctx is done. It fails if none ever will.
+func (c *crew) watchQueue(ctx context.Context, filters ...string) error {
 	for pause := firstPause; ; {
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-time.After(pause):
 		}
-		if q.waiting.Load() == 0 {
+		if c.waiting.Load() == 0 {
 			pause = firstPause
 			continue
 		}
 		pause = min(2*pause, longestPause)
-		listing, err := ask(ctx, "squeue", append(filters, "--all", "--noheader", "--states=PENDING,CONFIGURING", "--format=%P %r")...)
+		listing, err := ask(ctx, "squeue", append(filters, "--all", "--noheader", "--states=PENDING", "--format=%P %r")...)
 		if err != nil && ctx.Err() == nil {
-			fmt.Fprintln(host.Log(), err)
+			fmt.Fprintln(c.host.Log(), err)
 		}
-		if listing != "" {
-			host.Waiting(reasons(listing))
+		switch jobs := readPending(listing); {
+		case jobs.count == c.Workers && jobs.hopeless():
+			return refusal(fmt.Errorf("%v, which no wait will change", jobs))
+		case jobs.count > 0:
+			c.host.Waiting(jobs.String())
 		}
 	}
 }
 
-// reasons sums up squeue's lines, each of which is a partition and a reason.
-func reasons(listing string) string {
-	var partition, reason string
-	var workers int64
-	distinct := map[string]bool{}
+// pending sums up the jobs in the queue.
+type pending struct {
+	count     int
+	partition string
+	reasons   []string
+}
+
+// readPending reads squeue's lines, each of which is a partition and a reason.
+func readPending(listing string) (p pending) {
 	for line := range strings.Lines(listing) {
-		partition, reason, _ = strings.Cut(strings.TrimSpace(line), " ")
-		distinct[reason] = true
-		workers++
+		partition, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
+		p = pending{p.count + 1, partition, append(p.reasons, reason)}
 	}
-	return fmt.Sprintf("%s pending in Slurm's partition %s (%s)",
-		show.Count(workers, "worker"), partition, strings.Join(slices.Sorted(maps.Keys(distinct)), "; "))
+	slices.Sort(p.reasons)
+	p.reasons = slices.Compact(p.reasons)
+	return p
+}
+
+// hopeless is false for a list of partitions, since a reason tells of only one of them.
+func (p pending) hopeless() bool {
+	return len(p.reasons) == 1 && slices.Contains(neverMet, p.reasons[0]) && !strings.Contains(p.partition, ",")
+}
+
+func (p pending) String() string {
+	return fmt.Sprintf("%s pending in Slurm's partition %s (%s)", show.Count(int64(p.count), "job"), p.partition, strings.Join(p.reasons, "; "))
 }

@@ -5,6 +5,7 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"kozo/internal/launch"
 	"kozo/internal/problem"
@@ -55,7 +56,8 @@ type crew struct {
 	name string
 	// places holds the nodes of an allocation that have room for a worker.
 	places chan string
-	queue  queue
+	// waiting counts the Slurm jobs whose workers are not yet on a node.
+	waiting atomic.Int64
 }
 
 func (c *crew) run(ctx context.Context) error {
@@ -72,12 +74,16 @@ func (c *crew) run(ctx context.Context) error {
 		return launch.Fill(ctx, c.host, c.Workers, c.startStep)
 	}
 
-	watching, stop := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() { c.queue.watch(watching, c.host, "--name="+c.name, "--user="+user) })
+	ctx, stop := context.WithCancel(ctx)
+	hopeless := make(chan error)
+	go func() {
+		err := c.watchQueue(ctx, "--name="+c.name, "--user="+user)
+		stop()
+		hopeless <- err
+	}()
 	err = launch.Fill(ctx, c.host, c.Workers, c.startJob)
 	stop()
-	watcher.Wait()
+	err = cmp.Or(<-hopeless, err)
 	// An srun that is ended just as it submits leaves its job in the queue.
 	if _, failed := ask(context.WithoutCancel(ctx), "scancel", "--state=PENDING", "--name="+c.name, "--user="+user); failed != nil {
 		fmt.Fprintln(c.host.Log(), failed)
@@ -93,8 +99,8 @@ func (c *crew) startJob(ctx context.Context, _ int) (launch.Channel, error) {
 	if c.Account != "" {
 		options = append(options, "--account="+c.Account)
 	}
-	c.queue.waiting.Add(1)
-	defer c.queue.waiting.Add(-1)
+	c.waiting.Add(1)
+	defer c.waiting.Add(-1)
 	return c.start(ctx, options, func() {})
 }
 

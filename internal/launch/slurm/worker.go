@@ -28,9 +28,10 @@ var nodeScript string
 const (
 	// greeting is what nodeScript prints when it starts. It makes nothing until it is answered.
 	greeting = "kozo-node-ready"
-	// grace is how long a worker gets to leave by itself. It is less than launch.Start's wait before SIGTERM, on which
-	// srun would kill nodeScript before that has cleared up.
-	grace = 2 * time.Second
+	// grace is how long a worker gets to leave by itself, before nodeScript is told to end it.
+	grace = 3 * time.Second
+	// patience is how long both get before srun is ended, which kills them outright and leaves their files.
+	patience = 15 * time.Second
 )
 
 // worker is the channel through one srun.
@@ -45,6 +46,7 @@ type worker struct {
 // start returns once a node has the program. It calls gone when the worker has ended, or has failed to start.
 func (c *crew) start(ctx context.Context, options []string, gone func()) (launch.Channel, error) {
 	w := &worker{srun: c.srun(options, "/bin/sh", "-c", nodeScript, "kozo-node", "worker", "--key", c.host.Key()), gone: gone}
+	w.srun.WaitDelay = patience
 	var err error
 	if w.Channel, err = launch.Start(w.srun); err != nil {
 		gone()
@@ -58,8 +60,11 @@ func (c *crew) start(ctx context.Context, options []string, gone func()) (launch
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	fmt.Fprintln(c.host.Log(), w.Stderr())
-	return nil, refusal(err, w.Stderr())
+	if said := w.Stderr(); said != "" {
+		fmt.Fprintln(c.host.Log(), said)
+		err = errors.New(said)
+	}
+	return nil, refusal(err)
 }
 
 // ship waits out the queue and sends the program. What a site's prolog prints before the greeting goes to log.
@@ -100,24 +105,29 @@ func (w *worker) Close() error {
 
 var errSrunEnded = errors.New("srun ended before it had started anything")
 
+const (
+	smaller = "Lower --worker-cpus or --worker-memory: `sinfo --format='%P %c %m'` lists the CPUs and megabytes of each partition's nodes."
+	shorter = "Give a time limit that the partition allows, such as --engine-option=--time=2:00:00."
+)
+
 // fixes goes from Slurm's words, in lower case, to what the user can do. The first match counts.
 var fixes = []struct{ words, fix string }{
 	{"invalid account", "Give --account one of those that `sacctmgr show associations user=$USER` lists for the partition."},
+	{"partitionconfig", smaller},
+	{"node configuration", smaller},
+	{"maxmemperlimit", smaller},
+	{"timelimit", shorter},
+	{"time limit", shorter},
 	{"partition", "Give --partition one of those that `sinfo --summarize` lists and that you may use."},
-	{"memory", "Lower --worker-memory: `sinfo --format='%P %c %m'` lists each partition's CPUs and megabytes for a node."},
-	{"node configuration", "Lower --worker-cpus or --worker-memory: `sinfo --format='%P %c %m'` lists each partition's CPUs and megabytes for a node."},
-	{"time limit", "Give a time limit that the partition allows, such as --engine-option=--time=2:00:00."},
 	{"policy", "Ask for fewer or smaller workers, or name another QOS with --engine-option=--qos=NAME."},
 	{"/kozo-", "Set TMPDIR to a folder that has room on every node, and from which programs may run."},
 }
 
-func refusal(err error, stderr string) error {
-	if stderr != "" {
-		err = errors.New(stderr)
-	}
+// refusal adds the fix to what Slurm or nodeScript has said.
+func refusal(err error) error {
 	refused := problem.New(problem.Launch, "%w: %w", launch.ErrUnfit, err)
 	for _, known := range fixes {
-		if strings.Contains(strings.ToLower(stderr), known.words) {
+		if strings.Contains(strings.ToLower(err.Error()), known.words) {
 			return refused.WithFix("%s", known.fix)
 		}
 	}
