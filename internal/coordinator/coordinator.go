@@ -1,11 +1,15 @@
 // Package coordinator is a job's one scheduler. It hands attempts to workers' slots, retries those that fail,
-// commits the output, and tells of it all in one stream of events.
+// makes up for workers that are lost or slow, commits the output, and tells of it all in one stream of events.
+//
+// All state belongs to the goroutine in Run, and other goroutines reach it through the inbox.
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,10 +18,12 @@ import (
 	"kozo/internal/event"
 	"kozo/internal/id"
 	"kozo/internal/job"
+	"kozo/internal/mailbox"
 	"kozo/internal/problem"
 	"kozo/internal/show"
 	"kozo/internal/shuffle"
 	"kozo/internal/split"
+	"kozo/internal/store"
 	"kozo/internal/task"
 )
 
@@ -26,18 +32,6 @@ const (
 	progressInterval = 100 * time.Millisecond
 	loadInterval     = 5 * time.Second
 )
-
-// Worker is a machine's slots. Its methods return at once.
-type Worker interface {
-	// Capacity is the number of slots, and of spare ones that may take a phase's last tasks early.
-	Capacity() (slots, spare int, memory int64)
-	// Start begins an attempt. The worker calls Coordinator.Report for it once, even if it is killed.
-	Start(task.Assignment)
-	Kill(slot int)
-	Running() []task.Status
-	// Load is how busy the machine has been since the first call, if that is known.
-	Load() (event.HostLoad, bool)
-}
 
 // Plan is a job that is ready to run.
 type Plan struct {
@@ -49,19 +43,45 @@ type Plan struct {
 	Output string
 	// Commit publishes the output. It is told how the job will have ended if it succeeds.
 	Commit func(context.Context, event.Ended) error
+
+	// Workers is how many a cluster has been asked for. The job then waits for them until Exhausted is called.
+	Workers int
+	// Hosts, if set, names for each split the machines that store it.
+	Hosts [][]string
+	// Received finds the draft that a remote worker has handed over.
+	Received func(attempt string, receipt []byte) store.Draft
 }
 
-// Coordinator runs one job. Report and Notify may be called from any goroutine.
+// Coordinator runs one job. Its methods may be called from any goroutine, and all but Run and Fail return at once.
 type Coordinator struct {
 	plan          Plan
+	inbox         *mailbox.Box[func()]
 	maps, reduces *phase
-	workers       []*workerState
 	running       map[id.Attempt]*attempt
-	reports       chan task.Report
-	counters      counter.Set // the job's own
-	inputRead     int64       // by the maps that have succeeded
-	unseparated   int64
-	inputBytes    int64
+	// writtenOff are attempts that have been told as killed, and still hold a slot until their worker reports.
+	writtenOff map[id.Attempt]*attempt
+	// workers are those that have not been lost. expecting says that more may come, and exhausted why none will.
+	workers   []*workerState
+	expecting bool
+	exhausted error
+	// soundSlots counts the slots of the workers that are neither slow nor avoided.
+	soundSlots int
+	// unsettled says that more has changed than one worker's free slots.
+	unsettled bool
+	// homeless are the reduces whose input no worker fetches in advance yet.
+	homeless []int
+	// manifest is nil until every map's output is in place.
+	manifest *task.Manifest
+	// cutOff counts the workers that were dismissed because map output did not get through.
+	cutOff int
+	// keeping counts the drafts on their way into the output, and keepTurns bounds those that move at once.
+	keeping   int
+	keepTurns chan struct{}
+
+	counters    counter.Set // the job's own
+	inputRead   int64       // by the maps that have succeeded
+	unseparated int64
+	inputBytes  int64
 	// Under the balanced partitioner, the maps' samples become the reduces' ranges.
 	samples []balance.Sample
 	ranges  []shuffle.Range
@@ -81,12 +101,23 @@ type Coordinator struct {
 func New(plan Plan, printer event.Printer) *Coordinator {
 	j := plan.Job
 	c := &Coordinator{
-		plan: plan, printer: printer, told: map[string]bool{}, counters: counter.Set{},
-		running: map[id.Attempt]*attempt{}, reports: make(chan task.Report),
-		maps:    newPhase(id.Map, len(plan.Splits), j.MapAttempts),
-		reduces: newPhase(id.Reduce, j.Reduces, j.ReduceAttempts),
+		plan: plan, printer: printer, told: map[string]bool{}, counters: counter.Set{}, expecting: plan.Workers > 0,
+		inbox: mailbox.New[func()](), keepTurns: make(chan struct{}, keepsAtOnce),
+		running: map[id.Attempt]*attempt{}, writtenOff: map[id.Attempt]*attempt{},
+		maps:    newPhase(id.Map, len(plan.Splits), j.MapAttempts, j.SpeculateMaps),
+		reduces: newPhase(id.Reduce, j.Reduces, j.ReduceAttempts, j.SpeculateReduces),
 	}
-	c.emit(event.Submitted{Time: time.Now(), Job: plan.ID, Name: j.Name, User: plan.User, Output: plan.Output, Properties: j.Conf.Masked()})
+	for number, hosts := range plan.Hosts {
+		for _, host := range hosts {
+			c.maps.prefer(strings.ToLower(host), number)
+		}
+	}
+	if plan.Workers > 0 && j.Partitioning != job.Balanced { // whose shares are known only when the maps have ended
+		for number := range j.Reduces {
+			c.homeless = append(c.homeless, number)
+		}
+	}
+	c.Tell(event.Submitted{Time: time.Now(), Job: plan.ID, Name: j.Name, User: plan.User, Output: plan.Output, Properties: j.Conf.Masked()})
 	planned := event.Planned{Time: time.Now(), Maps: len(plan.Splits), Reduces: j.Reduces}
 	files := map[string]bool{}
 	for _, s := range plan.Splits {
@@ -96,22 +127,18 @@ func New(plan Plan, printer event.Printer) *Coordinator {
 		}
 	}
 	planned.Files, c.inputBytes = len(files), planned.InputBytes
-	c.emit(planned)
+	c.Tell(planned)
 	for _, warning := range j.Warnings {
 		c.Notify(event.Notice{Warning: true, Text: warning})
 	}
 	return c
 }
 
-// Join adds a worker, before Run.
-func (c *Coordinator) Join(name, host string, worker Worker) {
-	slots, spare, memory := worker.Capacity()
-	c.workers = append(c.workers, &workerState{Worker: worker, name: name, slots: slots, busy: make([]bool, slots+spare)})
-	c.emit(event.WorkerJoined{Time: time.Now(), Name: name, Host: host, Slots: slots, Memory: memory})
-}
-
 // Report takes the end of an attempt.
-func (c *Coordinator) Report(report task.Report) { c.reports <- report }
+func (c *Coordinator) Report(report task.Report) { c.inbox.Put(func() { c.settle(report) }) }
+
+// Abandon fails the job.
+func (c *Coordinator) Abandon(err error) { c.inbox.Put(func() { c.abandon(failedBy(err)) }) }
 
 // Notify tells the user something, unless its topic has been told.
 func (c *Coordinator) Notify(notice event.Notice) {
@@ -124,10 +151,13 @@ func (c *Coordinator) Notify(notice event.Notice) {
 	c.printer.Print(notice)
 }
 
-func (c *Coordinator) emit(e event.Event) {
+// Tell adds an event to the stream, unless that has ended.
+func (c *Coordinator) Tell(e event.Event) {
 	c.printing.Lock()
 	defer c.printing.Unlock()
-	c.printer.Print(e)
+	if c.printer != nil {
+		c.printer.Print(e)
+	}
 	if _, last := e.(event.Ended); last {
 		c.printer = nil
 	}
@@ -138,13 +168,15 @@ func (c *Coordinator) Run(ctx context.Context) event.Ended {
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
 	cancelled := ctx.Done()
-	for c.schedule(); len(c.running) > 0; c.schedule() {
+	for c.readInbox(); c.goesOn(); {
 		select {
-		case report := <-c.reports:
-			c.settle(report)
+		case <-c.inbox.Filled:
+			c.readInbox()
 		case <-ticker.C:
+			c.observe()
+			c.unsettled = true
 			c.measureHosts(loadInterval)
-			c.emit(c.progress())
+			c.Tell(c.progress())
 		case <-cancelled:
 			cancelled = nil
 			c.abandon(endFor(ctx, nil))
@@ -156,12 +188,12 @@ func (c *Coordinator) Run(ctx context.Context) event.Ended {
 	if c.end != nil {
 		return c.close(*c.end)
 	}
-	c.emit(c.progress())
+	c.Tell(c.progress())
 	if ctx.Err() != nil {
 		return c.Fail(ctx, nil)
 	}
-	if !c.maps.complete() || !c.reduces.complete() {
-		return c.Fail(ctx, errors.New("no worker has a slot for the job's tasks"))
+	if !c.finished() {
+		return c.Fail(ctx, cmp.Or(c.exhausted, errors.New("no worker has a slot for the job's tasks")))
 	}
 	if c.retried != nil {
 		c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("every task succeeded in the end, after %s. The first failure was in %s",
@@ -175,6 +207,28 @@ func (c *Coordinator) Run(ctx context.Context) event.Ended {
 	return c.close(end)
 }
 
+func (c *Coordinator) readInbox() {
+	for _, work := range c.inbox.Take() {
+		work()
+	}
+}
+
+// goesOn starts what can be started, and reports whether there is anything to wait for.
+func (c *Coordinator) goesOn() bool {
+	if c.unsettled {
+		c.schedule()
+	}
+	if len(c.running) > 0 || c.keeping > 0 {
+		return true
+	}
+	return c.end == nil && !c.finished() && (c.expecting || len(c.writtenOff) > 0)
+}
+
+// finished reports whether the last phase is complete. Map output that is lost by then is not missed.
+func (c *Coordinator) finished() bool {
+	return c.reduces.complete() && (len(c.reduces.tasks) > 0 || c.maps.complete())
+}
+
 // Fail ends a job that has no attempt running: as killed if ctx is done, and otherwise as failed by err.
 func (c *Coordinator) Fail(ctx context.Context, err error) event.Ended {
 	return c.close(endFor(ctx, err))
@@ -184,6 +238,10 @@ func endFor(ctx context.Context, err error) event.Ended {
 	if ctx.Err() != nil {
 		return event.Ended{State: event.Killed, Failure: &event.Failure{Summary: context.Cause(ctx).Error()}}
 	}
+	return failedBy(err)
+}
+
+func failedBy(err error) event.Ended {
 	return event.Ended{State: event.Failed, Failure: &event.Failure{Summary: err.Error(), Fix: problem.FixOf(err)}}
 }
 
@@ -193,13 +251,13 @@ func (c *Coordinator) abandon(end event.Ended) {
 		c.end = &end
 	}
 	for _, a := range c.running {
-		a.worker.Kill(a.slot)
+		c.kill(a, "")
 	}
 }
 
 func (c *Coordinator) close(end event.Ended) event.Ended {
 	end = c.withTotals(end)
-	c.emit(end)
+	c.Tell(end)
 	return end
 }
 

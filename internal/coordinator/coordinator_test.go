@@ -91,7 +91,7 @@ func (tr *trial) run(t *testing.T) *trial {
 			return nil
 		}}, tr)
 		for i, w := range tr.workers {
-			c.Join(fmt.Sprint(i), "host", &fakeWorker{tr, c, w[0], w[1], map[int]context.CancelFunc{}})
+			c.Join(Identity{Name: fmt.Sprint(i)}, &fakeWorker{tr, c, w[0], w[1], map[int]context.CancelFunc{}})
 		}
 		ctx, cancel := context.WithTimeoutCause(t.Context(), cmp.Or(tr.killAfter, 24*time.Hour), errors.New("stopped"))
 		defer cancel()

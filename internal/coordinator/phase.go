@@ -1,30 +1,53 @@
 package coordinator
 
 import (
+	"slices"
+
 	"kozo/internal/counter"
 	"kozo/internal/id"
 )
+
+// taskState is a map or a reduce. It is pending, running or done, and a map whose output is lost is pending again.
+type taskState struct {
+	// running has one attempt, or two while it is speculated on.
+	running []*attempt
+	// failedOn has the worker of each failed attempt. An attempt that was killed does not use one up.
+	failedOn []*workerState
+	// home is the worker that fetches a reduce's input.
+	home *workerState
+	// counters are a map's, kept while its output may yet be lost and made again.
+	counters        counter.Set
+	tries           int
+	done, succeeded bool // now, and ever
+}
+
+func (t *taskState) pending() bool { return !t.done && len(t.running) == 0 }
 
 // phase is the state of a job's maps, or of its reduces.
 type phase struct {
 	kind        id.Phase
 	maxAttempts int
-	// tries counts the attempts started for each task.
-	tries []int
-	// failures counts those that failed. An attempt that was killed does not use one up.
-	failures map[int]int
-	// Tasks start in the order of their numbers, from next on, after any that are to be retried.
-	next    int
-	retries []int
-	done    int
+	speculate   bool
+	tasks       []taskState
+	// Tasks start in the order of their numbers, from next on, after any that are to be retried and any that are near
+	// the worker. A task may be in several of these queues, so each skips those that are not pending.
+	next          int
+	retries       []int
+	near          map[string][]int
+	pending, done int
+	// pace is a typical worker's, and 0 until one has finished a task.
+	pace pace
 	// counters is the sum over the tasks that have succeeded.
 	counters counter.Set
 
 	launched, failed, killed, millis counter.Key
 }
 
-func newPhase(kind id.Phase, tasks, maxAttempts int) *phase {
-	p := &phase{kind: kind, maxAttempts: maxAttempts, tries: make([]int, tasks), failures: map[int]int{}, counters: counter.Set{}}
+func newPhase(kind id.Phase, tasks, maxAttempts int, speculate bool) *phase {
+	p := &phase{
+		kind: kind, maxAttempts: maxAttempts, speculate: speculate, tasks: make([]taskState, tasks), pending: tasks,
+		near: map[string][]int{}, counters: counter.Set{},
+	}
 	p.launched, p.failed, p.killed, p.millis = counter.LaunchedMaps, counter.FailedMaps, counter.KilledMaps, counter.MapMillis
 	if kind == id.Reduce {
 		p.launched, p.failed, p.killed, p.millis = counter.LaunchedReduces, counter.FailedReduces, counter.KilledReduces, counter.ReduceMillis
@@ -32,17 +55,49 @@ func newPhase(kind id.Phase, tasks, maxAttempts int) *phase {
 	return p
 }
 
-func (p *phase) pending() int   { return len(p.retries) + len(p.tries) - p.next }
-func (p *phase) complete() bool { return p.done == len(p.tries) }
+func (p *phase) complete() bool { return p.done == len(p.tasks) }
 
-// take removes a pending task, and returns its number and that of its new attempt.
-func (p *phase) take() (task, try int) {
-	if len(p.retries) > 0 {
-		task, p.retries = p.retries[0], p.retries[1:]
-	} else {
-		task = p.next
+// meanSize is the input of a reduce that has succeeded, on average.
+func (p *phase) meanSize() int64 {
+	return p.counters[counter.ReduceShuffleBytes] / int64(max(p.done, 1))
+}
+
+// prefer notes that a task's input is at a place: a host, or a worker.
+func (p *phase) prefer(place string, number int) { p.near[place] = append(p.near[place], number) }
+
+// retry queues a task that has become pending again.
+func (p *phase) retry(number int) {
+	p.pending++
+	p.retries = append(p.retries, number)
+}
+
+// takeNear returns a pending task that suits a worker and whose input is at one of its places.
+func (p *phase) takeNear(places []string, suits func(*taskState) bool) (number int, ok bool) {
+	for _, place := range places {
+		for queue := p.near[place]; len(queue) > 0; {
+			number, queue = queue[0], queue[1:]
+			p.near[place] = queue
+			if t := &p.tasks[number]; t.pending() && suits(t) {
+				return number, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// take returns the pending task that a worker should run next.
+func (p *phase) take(places []string, suits func(*taskState) bool) (number int, ok bool) {
+	for len(p.retries) > 0 && !p.tasks[p.retries[0]].pending() {
+		p.retries = p.retries[1:]
+	}
+	if i := slices.IndexFunc(p.retries, func(n int) bool { return p.tasks[n].pending() && suits(&p.tasks[n]) }); i >= 0 {
+		return p.retries[i], true
+	}
+	if number, ok = p.takeNear(places, suits); ok {
+		return number, true
+	}
+	for p.next < len(p.tasks) && p.tasks[p.next].tries > 0 {
 		p.next++
 	}
-	p.tries[task]++
-	return task, p.tries[task] - 1
+	return p.next, p.next < len(p.tasks)
 }

@@ -5,30 +5,42 @@ import (
 	"time"
 
 	"kozo/internal/event"
-	"kozo/internal/id"
 )
+
+// observe brings the running attempts' statuses up to date.
+func (c *Coordinator) observe() {
+	for _, w := range c.workers {
+		for _, status := range w.Running() {
+			if a := c.running[status.Attempt]; a != nil {
+				a.status, a.size = status, cmp.Or(status.Size, a.size)
+			}
+		}
+	}
+}
 
 func (c *Coordinator) progress() event.Progress {
 	progress := event.Progress{Time: time.Now(), MapsDone: c.maps.done, ReducesDone: c.reduces.done, InputBytes: c.inputRead, Counters: c.totals()}
 	maps, reduces := float64(c.maps.done), float64(c.reduces.done)
-	for _, w := range c.workers {
-		for _, status := range w.Running() {
-			progress.Status = cmp.Or(status.Message, progress.Status)
-			// An attempt that has read everything has not finished yet.
-			done := min(status.Done, 0.99)
-			if task := status.Attempt.Task; task.Phase == id.Map {
-				maps += done
-				progress.InputBytes += int64(done * float64(c.plan.Splits[task.Number].Length()))
-			} else {
-				reduces += done
-			}
+	for _, a := range c.running {
+		progress.Status = cmp.Or(a.status.Message, progress.Status)
+		rivals := a.task().running
+		if a != rivals[0] {
+			continue
+		}
+		// An attempt that has read everything has not finished yet.
+		done := min(max(a.status.Done, rivals[len(rivals)-1].status.Done), 0.99)
+		if a.phase == c.maps {
+			maps += done
+			progress.InputBytes += int64(done * float64(a.size))
+		} else {
+			reduces += done
 		}
 	}
 	progress.Map = 1
-	if len(c.maps.tries) > 0 {
-		progress.Map = maps / float64(len(c.maps.tries))
+	if len(c.maps.tasks) > 0 && !c.finished() {
+		progress.Map = maps / float64(len(c.maps.tasks))
 	}
-	progress.Reduce = reduces / float64(max(len(c.reduces.tries), 1))
+	progress.Reduce = reduces / float64(max(len(c.reduces.tasks), 1))
 	return progress
 }
 
@@ -40,8 +52,8 @@ func (c *Coordinator) measureHosts(interval time.Duration) {
 	c.measured = time.Now()
 	for _, w := range c.workers {
 		if load, ok := w.Load(); ok {
-			load.Time, load.Worker = c.measured, w.name
-			c.emit(load)
+			load.Time, load.Worker = c.measured, w.Name
+			c.Tell(load)
 		}
 	}
 }

@@ -1,8 +1,8 @@
 package coordinator
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"kozo/internal/balance"
@@ -10,136 +10,154 @@ import (
 	"kozo/internal/event"
 	"kozo/internal/id"
 	"kozo/internal/job"
-	"kozo/internal/script"
 	"kozo/internal/task"
 )
 
-type workerState struct {
-	Worker
-	name  string
-	slots int
-	// busy has an entry for each slot and each spare one, of which active are set.
-	busy   []bool
-	active int
-}
-
-// attempt is a running attempt.
+// attempt is an attempt that holds a slot.
 type attempt struct {
+	id      id.Attempt
 	phase   *phase
 	worker  *workerState
 	slot    int
-	last    bool
 	started time.Time
+	// size is the bytes of its input, and 0 for a reduce that is still fetching them.
+	size   int64
+	status task.Status
 }
 
-// schedule fills the free slots. Reduces start once every map has succeeded.
-func (c *Coordinator) schedule() {
-	p := c.maps
-	if p.complete() {
-		p = c.reduces
+func (a *attempt) task() *taskState { return &a.phase.tasks[a.id.Task.Number] }
+
+// current is the phase whose tasks may start. Reduces start only while every map's output is in place, and lost
+// output is made again only once a reduce waits for it.
+func (c *Coordinator) current() *phase {
+	if c.maps.complete() || len(c.reduces.tasks) > 0 && c.reduces.pending == 0 {
+		return c.reduces
 	}
-	for _, w := range c.workers {
-		// Sharing the cores among a few more tasks ends sooner than leaving those to run alone afterwards.
-		for c.end == nil && p.pending() > 0 && (w.active < w.slots || p.pending() <= len(w.busy)-w.active) {
-			c.start(p, w)
+	return c.maps
+}
+
+// schedule fills all free slots: with tasks whose input is there, then with any, then with second attempts at slow
+// ones. It goes round the workers, so that a few tasks spread over many.
+func (c *Coordinator) schedule() {
+	c.unsettled = false
+	p := c.current()
+	c.assess()
+	for _, take := range []taker{p.takeNear, p.take} {
+		for free := slices.Clone(c.workers); len(free) > 0 && p.pending > 0; {
+			free = slices.DeleteFunc(free, func(w *workerState) bool { return !c.offer(p, w, take) })
 		}
 	}
+	if c.end == nil && p.pending == 0 {
+		c.speculate(p)
+	}
 }
 
-func (c *Coordinator) start(p *phase, w *workerState) {
-	number, try := p.take()
-	assignment := task.Assignment{
-		Attempt: id.Attempt{Task: id.Task{Job: c.plan.ID, Phase: p.kind, Number: number}, Try: try},
-		Slot:    slices.Index(w.busy, false),
-		Last:    p.failures[number]+1 >= p.maxAttempts,
+// fill fills one worker's free slots.
+func (c *Coordinator) fill(w *workerState) {
+	p := c.current()
+	for !c.unsettled && c.offer(p, w, p.take) {
+		continue
 	}
-	started := event.AttemptStarted{Time: time.Now(), Attempt: assignment.Attempt, Worker: w.name, Slot: assignment.Slot}
-	if p.kind == id.Map {
-		assignment.Split = c.plan.Splits[number]
-		started.Input = assignment.Split.String()
+}
+
+type taker func(places []string, suits func(*taskState) bool) (number int, ok bool)
+
+// offer starts a task on a worker, if it has room and should have one.
+func (c *Coordinator) offer(p *phase, w *workerState, take taker) bool {
+	// Sharing the cores among a few more tasks ends sooner than leaving those to run alone afterwards.
+	room := w.active < w.slots || p.pending <= len(w.busy)-w.active
+	if c.end != nil || p.pending == 0 || !room || w.avoided || c.heldBack(p, w) {
+		return false
 	}
-	if c.plan.Job.Partitioning == job.Balanced {
-		c.balance(&assignment)
+	places := w.Aliases
+	if p == c.reduces {
+		places = []string{w.Name}
 	}
-	w.busy[assignment.Slot] = true
+	number, ok := take(places, func(t *taskState) bool { return c.suits(t, w) })
+	if ok {
+		p.pending--
+		c.start(p, number, w)
+	}
+	return ok
+}
+
+// suits reports whether a task may run on a worker: not where it has failed, while there is anywhere else.
+func (c *Coordinator) suits(t *taskState, w *workerState) bool {
+	return !slices.Contains(t.failedOn, w) ||
+		!slices.ContainsFunc(c.workers, func(other *workerState) bool { return other.sound() && !slices.Contains(t.failedOn, other) })
+}
+
+func (c *Coordinator) start(p *phase, number int, w *workerState) {
+	t := &p.tasks[number]
+	a := &attempt{
+		id:    id.Attempt{Task: id.Task{Job: c.plan.ID, Phase: p.kind, Number: number}, Try: t.tries},
+		phase: p, worker: w, slot: slices.Index(w.busy, false), started: time.Now(),
+	}
+	assignment := task.Assignment{Attempt: a.id, Slot: a.slot, Last: len(t.failedOn)+1 >= p.maxAttempts}
+	started := event.AttemptStarted{Time: a.started, Attempt: a.id, Worker: w.Name, Slot: a.slot, Speculative: len(t.running) > 0}
+	if p == c.maps {
+		c.assignMap(&assignment)
+		a.size, started.Input = assignment.Split.Length(), assignment.Split.String()
+		if started.Local = c.stores(w, number); started.Local {
+			c.counters[counter.DataLocalMaps]++
+		}
+	} else {
+		c.assignReduce(&assignment)
+		if t.home != nil && t.home != w {
+			t.home.remote.Forget(number)
+		}
+		if w.remote != nil {
+			t.home = w
+		}
+	}
+	t.tries, t.running = t.tries+1, append(t.running, a)
+	w.busy[a.slot] = true
 	w.active++
 	c.counters[p.launched]++
-	c.running[assignment.Attempt] = &attempt{p, w, assignment.Slot, assignment.Last, started.Time}
+	c.running[a.id] = a
 	w.Start(assignment)
-	c.emit(started)
+	c.Tell(started)
 }
 
-// balance tells a map how to sample its output, or a reduce which keys are its own.
-func (c *Coordinator) balance(assignment *task.Assignment) {
-	reduces := c.plan.Job.Reduces
-	if s := assignment.Split; assignment.Attempt.Task.Phase == id.Map {
-		assignment.Sampling = balance.NewSampling(reduces, s.Rank, float64(s.Length())/float64(max(c.inputBytes, 1)))
+// stores reports whether a map's input is on a worker's machine.
+func (c *Coordinator) stores(w *workerState, number int) bool {
+	return c.plan.Hosts != nil &&
+		slices.ContainsFunc(c.plan.Hosts[number], func(host string) bool { return slices.Contains(w.Aliases, strings.ToLower(host)) })
+}
+
+func (c *Coordinator) assignMap(assignment *task.Assignment) {
+	s := c.plan.Splits[assignment.Attempt.Task.Number]
+	if assignment.Split = s; c.plan.Job.Partitioning == job.Balanced {
+		assignment.Sampling = balance.NewSampling(c.plan.Job.Reduces, s.Rank, float64(s.Length())/float64(max(c.inputBytes, 1)))
+	}
+}
+
+func (c *Coordinator) assignReduce(assignment *task.Assignment) {
+	if c.manifest == nil {
+		c.manifest = c.listOutputs()
+	}
+	number := assignment.Attempt.Task.Number
+	assignment.Manifest, assignment.Portion.Partition = *c.manifest, number
+	if c.plan.Job.Partitioning != job.Balanced {
 		return
 	}
 	if c.ranges == nil {
-		c.ranges, c.samples = balance.Ranges(c.samples, reduces), nil
+		c.ranges, c.samples = balance.Ranges(c.samples, c.plan.Job.Reduces), nil
 	}
-	assignment.Range = c.ranges[assignment.Attempt.Task.Number]
+	assignment.Portion = task.Portion{Ranged: true, Range: c.ranges[number]}
 }
 
-// settle acts on the end of an attempt.
-func (c *Coordinator) settle(report task.Report) {
-	a := c.running[report.Attempt]
-	delete(c.running, report.Attempt)
-	a.worker.busy[a.slot] = false
-	a.worker.active--
-	ended := event.AttemptEnded{Time: time.Now(), Attempt: report.Attempt, State: report.State, Failure: report.Failure, Outcome: report.Outcome}
-	ended.Final = report.State == event.Failed && (a.last || report.Hopeless)
-	c.counters[a.phase.millis] += ended.Time.Sub(a.started).Milliseconds()
-	c.emit(ended)
-
-	switch report.State {
-	case event.Succeeded:
-		c.succeed(a.phase, report)
-	case event.Killed:
-		c.counters[a.phase.killed]++
-		a.phase.retries = append(a.phase.retries, report.Attempt.Task.Number)
-	case event.Failed:
-		c.counters[a.phase.failed]++
-		a.phase.failures[report.Attempt.Task.Number]++
-		a.phase.retries = append(a.phase.retries, report.Attempt.Task.Number)
-		if ended.Final {
-			c.abandon(event.Ended{State: event.Failed, Failure: report.Failure})
-		} else if c.retried == nil && c.end == nil {
-			c.retried = report.Failure
-			c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("%s %d failed and will be tried again, up to %d times in all",
-				a.phase.kind.Word(), report.Attempt.Task.Number, a.phase.maxAttempts)})
+func (c *Coordinator) listOutputs() *task.Manifest {
+	manifest := &task.Manifest{Maps: len(c.maps.tasks), Tries: map[int]int{}}
+	for _, w := range c.workers {
+		if len(w.outputs) > 0 {
+			manifest.Sources = append(manifest.Sources, task.Source{Worker: w.Name, Maps: len(w.outputs)})
+		}
+		for _, output := range w.outputs {
+			if output.Try > 0 {
+				manifest.Tries[output.Task.Number] = output.Try
+			}
 		}
 	}
-}
-
-func (c *Coordinator) succeed(p *phase, report task.Report) {
-	p.done++
-	p.counters.Add(report.Counters)
-	if len(p.counters) > script.MaxCounters+counter.Builtins() {
-		c.abandon(event.Ended{State: event.Failed, Failure: &event.Failure{Summary: script.ErrTooManyCounters.Error(), Fix: task.FewerCounters}})
-	}
-	if p.kind == id.Map {
-		c.inputRead += c.plan.Splits[report.Attempt.Task.Number].Length()
-		c.unseparated += report.Unseparated
-		c.samples = append(c.samples, report.Samples...)
-		if p.complete() {
-			c.checkSeparator()
-		}
-	}
-}
-
-// checkSeparator warns if no line from any mapper had the separator, where that is unlikely to be meant.
-func (c *Coordinator) checkSeparator() {
-	j := c.plan.Job
-	if c.unseparated == 0 || c.unseparated != c.maps.counters[counter.MapOutputRecords] {
-		return
-	}
-	switch fields := j.Mapper.Output; {
-	case fields.Separator == `\t`:
-		c.Notify(event.Notice{Warning: true, Text: `the separator \t, a backslash and a t, matched no line from the mapper, so each whole line was a key`})
-	case j.Reduces > 1 && fields.Keys == 1:
-		c.Notify(event.Notice{Warning: true, Text: fmt.Sprintf("no line from the mapper had the separator %q, so each whole line was a key, "+
-			"and lines that only start alike may have gone to different reducers", fields.Separator)})
-	}
+	return manifest
 }

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"kozo/internal/coordinator"
@@ -16,9 +14,7 @@ import (
 	"kozo/internal/history"
 	"kozo/internal/home"
 	"kozo/internal/job"
-	"kozo/internal/preflight"
 	"kozo/internal/problem"
-	"kozo/internal/reaper"
 	"kozo/internal/replay/spec"
 	"kozo/internal/show"
 	"kozo/internal/split"
@@ -27,14 +23,13 @@ import (
 	"kozo/internal/worker"
 )
 
-// taskMemory is about what a job keeps for each map, apart from its output.
-const taskMemory = 1 << 10
-
 // Resolver finds the job's stores.
 type Resolver interface {
 	store.Resolver
 	// LocalHint is the fix for a missing input whose name is that of a local file, or else empty.
 	LocalHint(ctx context.Context, name string) string
+	// Lend returns what workers on other machines need to open the stores that have been named so far.
+	Lend(context.Context) (resolve.Grant, error)
 }
 
 // Run is one run of a job.
@@ -46,98 +41,113 @@ type Run struct {
 	HistoryInOutput bool
 }
 
+// submission is a job that is on its way to run.
+type submission struct {
+	Run
+	output  store.Location
+	tag     string
+	staging store.Staging
+	splits  []split.Split
+	entry   *home.Job
+}
+
+// site is where a job's tasks run.
+type site interface {
+	// prepare adds to the plan, or refuses the job.
+	prepare(context.Context, *coordinator.Plan) error
+	// start sends workers the coordinator's way, and returns the local paths of the shipped files.
+	start(context.Context, *coordinator.Coordinator) (shipped map[string]string, err error)
+	// quiesce sees to it that no script writes to the output any more.
+	quiesce()
+	stop()
+}
+
 // Do runs the job until it ends or a signal kills it. An error says that it was refused, and then no event was printed.
-func (r Run) Do() (event.Ended, error) {
-	ctx, stop := untilSignal()
+func (r Run) Do() (_ event.Ended, err error) {
+	ctx, stop := untilSignal("the job")
 	defer stop()
-	killStrays := reaper.Watch()
-	defer killStrays()
-	j := r.Request.Job
-	output, staging, err := r.stage(ctx)
-	if err != nil {
+	s := &submission{Run: r, tag: rand.Text()}
+	var site site = &afar{submission: s}
+	if r.Request.Cluster.Engine == "" {
+		site = newHere(s)
+	}
+	defer site.quiesce()
+	if s.output, s.staging, err = r.stage(ctx, s.tag); err != nil {
 		return event.Ended{}, err
 	}
 	defer func() {
-		if err := staging.Abort(context.WithoutCancel(ctx)); err != nil {
+		if err := s.staging.Abort(context.WithoutCancel(ctx)); err != nil {
 			r.warn("unfinished output is left for the next job to remove", err)
 		}
 	}()
-	splits, err := r.plan(ctx)
-	if err != nil {
+	if s.splits, err = r.plan(ctx); err != nil {
 		return event.Ended{}, err
 	}
-	entry, err := home.NewJob()
-	if err != nil {
+	plan := coordinator.Plan{User: resolve.UserName(), Job: r.Request.Job, Splits: s.splits, Output: s.output.String()}
+	if err := site.prepare(ctx, &plan); err != nil {
+		return event.Ended{}, err
+	}
+	if s.entry, err = home.NewJob(); err != nil {
 		return event.Ended{}, problem.New(problem.Launch, "register the job: %w", err).WithFix("set KOZO_HOME to a folder that you can write to")
 	}
-	recorder := history.NewRecorder(entry.Dir)
-	defer func() {
-		if err := errors.Join(recorder.Close(), entry.Close()); err != nil {
-			r.warn("the job's history is incomplete", err)
-		}
-	}()
+	return s.see(ctx, plan, site), nil
+}
 
-	c := coordinator.New(coordinator.Plan{
-		ID: entry.ID, User: resolve.UserName(), Job: j, Splits: splits, Output: output.String(),
-		Commit: func(ctx context.Context, end event.Ended) error {
-			killStrays() // none may write to the output once it is published
-			if r.HistoryInOutput {
-				if err := copyHistory(ctx, staging, recorder, end); err != nil {
-					return err
-				}
-			}
-			err := staging.Commit(ctx, j.MarkSuccess)
-			if errors.Is(err, fs.ErrExist) {
-				return problem.New(problem.Failure, "%s was made by something else while this job ran, and is left as it is", output).
-					WithFix("give each job an -output of its own")
-			}
-			return err
-		},
-	}, event.Printers{recorder, r.Printer})
-	w, err := worker.New(ctx, worker.Config{
-		ID: entry.ID, Job: j, Resolver: r.Resolver, Staging: staging, LogDir: entry.LogDir, Maps: len(splits), Uplink: c,
-		Limits: worker.Limits{Memory: r.Request.Memory, Slots: r.Request.Slots, Scratch: r.Request.Scratch},
-	})
-	if err != nil {
-		return c.Fail(ctx, err), nil
-	}
+// see sees a registered job through to its end.
+func (s *submission) see(ctx context.Context, plan coordinator.Plan, site site) event.Ended {
+	recorder := history.NewRecorder(s.entry.Dir)
 	defer func() {
-		killStrays() // none may write to the scratch folder while it is removed
-		if err := w.Close(); err != nil {
-			r.warn("the scratch folder is left for the next job to remove", err)
+		if err := errors.Join(recorder.Close(), s.entry.Close()); err != nil {
+			s.warn("the job's history is incomplete", err)
 		}
 	}()
-	if _, _, memory := w.Capacity(); int64(len(splits))*taskMemory > memory/4 {
-		debug.SetGCPercent(25) // by default garbage may take as much room as what is kept
+	plan.ID, plan.Commit = s.entry.ID, func(ctx context.Context, end event.Ended) error {
+		site.quiesce()
+		return s.commit(ctx, recorder, end)
 	}
-	folder, env, err := w.Sample()
-	if err == nil {
-		err = preflight.Check(j, folder, env, len(splits))
-	}
+	c := coordinator.New(plan, event.Printers{recorder, s.Printer})
+	defer site.stop()
+	shipped, err := site.start(ctx, c)
 	if err != nil {
-		return c.Fail(ctx, err), nil
+		return c.Fail(ctx, err)
 	}
-	if err := spec.Save(entry.SpecPath(), r.Request, splits, folder.Sources()); err != nil {
-		r.warn("the job's tasks cannot be replayed", err)
+	if err := spec.Save(s.entry.SpecPath(), s.Request, s.splits, shipped); err != nil {
+		c.Notify(event.Notice{Warning: true, Text: "the job's tasks cannot be replayed: " + err.Error()})
 	}
-	host, _ := os.Hostname() // the history does without one
-	c.Join("local", host, w)
-	if r.Request.Background {
+	if s.Request.Background {
 		detach()
 	}
-	return c.Run(ctx), nil
+	return c.Run(ctx)
+}
+
+func (s *submission) commit(ctx context.Context, recorder *history.Recorder, end event.Ended) error {
+	if s.HistoryInOutput {
+		if err := copyHistory(ctx, s.staging, recorder, end); err != nil {
+			return err
+		}
+	}
+	err := s.staging.Commit(ctx, s.Request.Job.MarkSuccess)
+	if errors.Is(err, fs.ErrExist) {
+		return problem.New(problem.Failure, "%s was made by something else while this job ran, and is left as it is", s.output).
+			WithFix("give each job an -output of its own")
+	}
+	return err
+}
+
+func (r Run) limits() worker.Limits {
+	return worker.Limits{Memory: r.Request.Memory, Slots: r.Request.Slots, Scratch: r.Request.Scratch}
 }
 
 func (r Run) warn(what string, err error) {
 	r.Printer.Print(event.Notice{Time: time.Now(), Warning: true, Text: what + ": " + err.Error()})
 }
 
-func (r Run) stage(ctx context.Context) (store.Location, store.Staging, error) {
+func (r Run) stage(ctx context.Context, tag string) (store.Location, store.Staging, error) {
 	output, err := r.Resolver.Resolve(ctx, r.Request.Job.Output)
 	if err != nil {
 		return output, nil, problem.New(problem.Launch, "output: %w", err).WithFix("%s", problem.FixOf(err))
 	}
-	staging, err := output.Store.Stage(ctx, output.Path, rand.Text())
+	staging, err := output.Store.Stage(ctx, output.Path, tag)
 	switch {
 	case errors.Is(err, fs.ErrExist):
 		err = problem.New(problem.Launch, "Output directory %s already exists", output).

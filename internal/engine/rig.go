@@ -53,7 +53,7 @@ type Rehearsal struct {
 
 // Use readies the rig, calls use, and clears up. A request to stop cancels the context.
 func (r *Rig) Use(use func(context.Context) error) (err error) {
-	ctx, stop := untilSignal()
+	ctx, stop := untilSignal("the job")
 	defer stop()
 	killStrays := reaper.Watch()
 	defer killStrays()
@@ -64,7 +64,8 @@ func (r *Rig) Use(use func(context.Context) error) (err error) {
 	defer func() { err = errors.Join(err, scratch.Remove()) }()
 	r.staging.dir, r.told = scratch.Dir, map[string]bool{}
 	r.worker, err = worker.New(ctx, worker.Config{
-		ID: r.ID, Job: r.Job, Limits: r.Limits, Resolver: r.Resolver, Staging: &r.staging, Uplink: rigUplink{r},
+		ID: r.ID, Job: r.Job, Limits: r.Limits, Resolver: r.Resolver, Drafts: &r.staging, Uplink: rigUplink{r},
+		Files:  worker.Files(r.Job, rigUplink{r}),
 		LogDir: func(attempt id.Attempt) string { return filepath.Join(scratch.Dir, "logs", attempt.String()) },
 	})
 	if err != nil {
@@ -95,7 +96,7 @@ func (r *Rig) Run(ctx context.Context, h Rehearsal) (event.Ended, error) {
 		ID: r.ID, Job: h.Job, Splits: h.Splits, Commit: func(context.Context, event.Ended) error { return nil },
 	}, rigUplink{r})
 	r.current.Store(run)
-	run.coordinator.Join("local", "", run)
+	run.coordinator.Join(coordinator.Identity{Name: "local"}, run)
 	return run.coordinator.Run(ctx), ctx.Err()
 }
 

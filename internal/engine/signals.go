@@ -15,7 +15,7 @@ import (
 const echoTime = time.Second
 
 // untilSignal returns a context that ends at the first request to stop. A later one ends the process at once.
-func untilSignal() (context.Context, context.CancelFunc) {
+func untilSignal(what string) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	stops := make(chan os.Signal, 1)
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
@@ -28,7 +28,7 @@ func untilSignal() (context.Context, context.CancelFunc) {
 		select {
 		case received := <-stops:
 			time.AfterFunc(echoTime, func() { signal.Stop(stops) })
-			cancel(fmt.Errorf("the job was stopped by %s", unix.SignalName(received.(syscall.Signal))))
+			cancel(fmt.Errorf("%s was stopped by %s", what, unix.SignalName(received.(syscall.Signal))))
 		case <-ctx.Done():
 		}
 	}()

@@ -62,13 +62,10 @@ func (m *Merger) loadBlock(in *input) bool {
 	if len(in.run.blocks) == 0 || m.err != nil {
 		return false
 	}
-	if in.data, m.err = in.run.store.load(in.run.blocks[0], in.buf); m.err != nil {
+	if in.data, m.err = in.run.shift(in.buf); m.err != nil {
 		return false
 	}
-	in.at, in.run.skip, in.run.blocks = in.run.skip, 0, in.run.blocks[1:]
-	if len(in.run.blocks) == 0 {
-		in.data = in.data[:len(in.data)-in.run.trim]
-	}
-	m.loaded.Add(int64(len(in.data) - in.at))
+	in.at = 0
+	m.loaded.Add(int64(len(in.data)))
 	return true
 }

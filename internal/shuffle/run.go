@@ -66,6 +66,19 @@ func Partitions(runs []Run) []int {
 	return slices.Compact(partitions)
 }
 
+// shift takes the first block off the run and returns its frames, which it reads into buf if they are on disk.
+func (r *Run) shift(buf []byte) ([]byte, error) {
+	frames, err := r.store.load(r.blocks[0], buf)
+	if err != nil {
+		return nil, err
+	}
+	if r.blocks = r.blocks[1:]; len(r.blocks) == 0 {
+		frames = frames[:len(frames)-r.trim]
+	}
+	frames, r.skip = frames[r.skip:], 0
+	return frames, nil
+}
+
 // bufferSize is the memory needed to read the run.
 func (r Run) bufferSize() (size int) {
 	for _, b := range r.blocks {

@@ -11,8 +11,12 @@ import (
 	"kozo/internal/arena"
 )
 
-// ErrDamaged says that spilled data did not come back as it was written.
-var ErrDamaged = errors.New("a spill file is damaged")
+var (
+	// ErrSpill says that data could not be written to the scratch file.
+	ErrSpill = errors.New("spill map output")
+	// ErrDamaged says that spilled data did not come back as it was written.
+	ErrDamaged = errors.New("a spill file is damaged")
+)
 
 // Store keeps blocks in memory while it has room, and then in one scratch file. The file has no name, so its space
 // is freed however the process ends. A Store is safe for concurrent use.
@@ -62,7 +66,7 @@ func (s *Store) put(page []byte) (at int64, inMemory bool, err error) {
 		_, err = file.WriteAt(page, at)
 	}
 	if err != nil {
-		return 0, false, fmt.Errorf("spill map output: %w", err)
+		return 0, false, fmt.Errorf("%w: %w", ErrSpill, err)
 	}
 	return at, false, nil
 }

@@ -27,14 +27,15 @@ type Attempt struct {
 	env    []string
 	report Report
 
-	// done and reporter are read by Status.
+	// done, size and reporter are read by Status.
+	size     atomic.Int64
 	done     atomic.Pointer[func() float64]
 	reporter atomic.Pointer[script.Reporter]
 }
 
 // NewAttempt readies an attempt, which is then run by one call of Map or Reduce.
 func (s *Slot) NewAttempt(assignment Assignment) *Attempt {
-	a := &Attempt{Assignment: assignment, Setup: s.setup, slot: s, draft: s.setup.Staging.Draft(assignment.Attempt.String())}
+	a := &Attempt{Assignment: assignment, Setup: s.setup, slot: s, draft: s.setup.Drafts.Draft(assignment.Attempt.String())}
 	a.log.dir = s.setup.LogDir(assignment.Attempt)
 	a.report.Attempt, a.report.Counters = assignment.Attempt, counter.Set{}
 	return a
@@ -42,7 +43,7 @@ func (s *Slot) NewAttempt(assignment Assignment) *Attempt {
 
 // Status may be called from any goroutine.
 func (a *Attempt) Status() Status {
-	status := Status{Attempt: a.Attempt}
+	status := Status{Attempt: a.Attempt, Size: a.size.Load()}
 	if done := a.done.Load(); done != nil {
 		status.Done = (*done)()
 	}
@@ -90,7 +91,7 @@ func (a *Attempt) judge(ctx context.Context, err error) {
 	switch {
 	case err == nil:
 		a.report.State = event.Succeeded
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, errors.As(err, &a.report.Unfetched):
 		a.report.State = event.Killed
 	default:
 		a.report.State, a.report.Failure, a.report.Hopeless = event.Failed, a.explain(ctx, err), hopeless(err)

@@ -9,7 +9,6 @@ import (
 
 	"kozo/internal/counter"
 	"kozo/internal/event"
-	"kozo/internal/job"
 	"kozo/internal/record"
 	"kozo/internal/script"
 	"kozo/internal/shuffle"
@@ -18,18 +17,20 @@ import (
 // maxMergers is how many goroutines merge for one reducer at most. That many outrun any pipe.
 const maxMergers = 4
 
-// Reduce runs the attempt as a reduce of its share of the runs, which came from so many maps.
-func (a *Attempt) Reduce(ctx context.Context, in Sorted, maps int) Report {
-	a.report.Counters[counter.ShuffledMaps] = int64(maps)
-	return a.conclude(ctx, a.reduce(ctx, in))
+// Reduce runs the attempt as a reduce of the runs that gather returns.
+func (a *Attempt) Reduce(ctx context.Context, gather func() (Sorted, error)) Report {
+	a.report.Counters[counter.ShuffledMaps] = int64(a.Manifest.Maps)
+	in, err := gather()
+	if err == nil {
+		a.report.ShuffleDone = time.Now()
+		a.size.Store(shuffle.Size(in.Runs))
+		err = a.reduce(ctx, in)
+	}
+	return a.conclude(ctx, err)
 }
 
 func (a *Attempt) reduce(ctx context.Context, in Sorted) error {
 	if err := a.slot.reserve(0, math.MaxInt); err != nil {
-		return err
-	}
-	in, err := a.share(in)
-	if err != nil {
 		return err
 	}
 	reader, err := a.merge(ctx, a.Job.Reducer.InputSeparator, in)
@@ -42,21 +43,12 @@ func (a *Attempt) reduce(ctx context.Context, in Sorted) error {
 	from.ignored = len(in.Runs) == 0
 	counters := a.report.Counters
 	written, err := a.writePart(ctx, func(part record.Sink) error { return a.runStage(ctx, "reducer", &a.Job.Reducer, from, part) })
-	counters[counter.ReduceShuffleBytes], counters[counter.ReduceOutputRecords] = shuffle.Size(in.Runs), written
+	counters[counter.ReduceShuffleBytes], counters[counter.ReduceOutputRecords] = a.size.Load(), written
 	counters[counter.ReduceInputRecords], counters[counter.ReduceInputGroups] = reader.Records, reader.Groups
 	for _, heavy := range reader.HeavyKeys() {
 		a.report.HeavyKeys = append(a.report.HeavyKeys, event.KeyCount{Key: strings.ToValidUTF8(string(heavy.Key), "\ufffd"), Records: heavy.Records})
 	}
 	return err
-}
-
-func (a *Attempt) share(all Sorted) (_ Sorted, err error) {
-	if a.Job.Partitioning == job.Balanced {
-		all.Runs, err = shuffle.AppendRange(nil, all.Runs, a.Range)
-	} else {
-		all.Runs = shuffle.AppendPartition(nil, all.Runs, a.Attempt.Task.Number)
-	}
-	return all, err
 }
 
 func (a *Attempt) merge(ctx context.Context, separator string, in Sorted) (*shuffle.Reader, error) {

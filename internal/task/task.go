@@ -16,7 +16,7 @@ import (
 type Setup struct {
 	Job      *job.Job
 	Resolver store.Resolver
-	Staging  store.Staging
+	Drafts   store.Drafter
 	Files    *workdir.Cache
 	// Env is the scripts' environment, apart from each task's own variables. No name occurs twice.
 	Env []string
@@ -42,9 +42,11 @@ type Assignment struct {
 	Slot    int
 	// Split is a map's input.
 	Split split.Split
-	// Sampling, for a map, and Range, for a reduce, are set under the balanced partitioner.
+	// Sampling is set for a map under the balanced partitioner.
 	Sampling balance.Sampling
-	Range    shuffle.Range
+	// A reduce's input is its Portion of the output in the Manifest.
+	Portion  Portion
+	Manifest Manifest
 	// Last says that a failure would end the job, so it is worth explaining in full.
 	Last bool
 }
@@ -60,6 +62,10 @@ type Report struct {
 	Unseparated int64
 	// Samples describe a map's output under the balanced partitioner.
 	Samples []balance.Sample
+	// Unfetched is set for a reduce that counts as killed because it could not get its input.
+	Unfetched *Unfetched
+	// Receipt stands for the files that a remote worker has written, if there are any.
+	Receipt []byte
 	event.Outcome
 }
 
@@ -67,14 +73,8 @@ type Report struct {
 type Status struct {
 	Attempt id.Attempt
 	// Done is the share of its input that it has read.
-	Done    float64
+	Done float64
+	// Size is the bytes of a reduce's input, once it has them.
+	Size    int64
 	Message string
-}
-
-// Sorted is sorted records: a map's output, or a reduce's input.
-type Sorted struct {
-	// Runs are in input order.
-	Runs []shuffle.Run
-	// Disordered says that a combiner printed keys out of order.
-	Disordered bool
 }

@@ -49,7 +49,9 @@ func (s sink) unpack(name string, from store.Location, size int64, unpack unpack
 	return nil
 }
 
-func untar(to sink, archive *io.SectionReader) error {
+func untar(to sink, archive *io.SectionReader) error { return untarStream(to, archive) }
+
+func untarStream(to sink, archive io.Reader) error {
 	buffered := bufio.NewReaderSize(archive, 256<<10)
 	var stream io.Reader = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {

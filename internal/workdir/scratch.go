@@ -130,6 +130,11 @@ func (s *Scratch) sweep() {
 	}
 }
 
+// Removal is a command that does what Remove does, for a guard to run if this process is killed.
+func (s *Scratch) Removal() []string {
+	return []string{"/bin/sh", "-c", `chmod -R u+rwX "$1"; rm -rf "$1" "$1$2"; rmdir "${1%/*}"`, "sh", s.Dir, lockSuffix}
+}
+
 // Remove deletes the folder and all in it. No Folder may be used afterwards. A second call does nothing.
 func (s *Scratch) Remove() error {
 	s.mu.Lock()

@@ -1,6 +1,7 @@
 package workdir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,19 @@ type File struct {
 	Unpack bool
 	// Writable lets scripts write to their copy.
 	Writable bool
+	// Copy, if set, is read in place of Source, which is on another machine.
+	Copy string
+}
+
+// Sources has the local path of each file that comes as it is from the local disk, by its name in a working folder.
+func Sources(files []File) map[string]string {
+	sources := map[string]string{}
+	for _, file := range files {
+		if local := file.localPath(); local != "" && sources[file.Name] == "" {
+			sources[file.Name] = local
+		}
+	}
+	return sources
 }
 
 // localPath is empty unless the file comes as it is from the local disk.
@@ -70,7 +84,7 @@ type node struct {
 // Ship fetches the files into the scratch folder, once for each Scratch. Of two with one name, the first counts.
 // Every file becomes executable, as in Hadoop.
 func Ship(ctx context.Context, resolver store.Resolver, scratch *Scratch, files []File) (*Cache, error) {
-	c := &Cache{scratch: scratch, dir: filepath.Join(scratch.Dir, "shipped"), sources: map[string]string{}}
+	c := &Cache{scratch: scratch, dir: filepath.Join(scratch.Dir, "shipped"), sources: Sources(files)}
 	if len(files) == 0 {
 		c.root = &node{path: ".", mode: fs.ModeDir | 0o700, modified: settled(time.Now())}
 		c.nodes = []*node{c.root}
@@ -87,9 +101,6 @@ func Ship(ctx context.Context, resolver store.Resolver, scratch *Scratch, files 
 	for _, file := range files {
 		if err := fetch(ctx, resolver, root, file); err != nil {
 			return nil, fmt.Errorf("ship %s: %w", file.Source, err)
-		}
-		if local := file.localPath(); local != "" && c.sources[file.Name] == "" {
-			c.sources[file.Name] = local
 		}
 	}
 	if c.root, err = c.list("."); err != nil {
@@ -108,7 +119,7 @@ func fetch(ctx context.Context, resolver store.Resolver, root *os.Root, file Fil
 	if _, err := root.Lstat(name); err == nil {
 		return nil
 	}
-	from, err := resolver.Resolve(ctx, file.Source)
+	from, err := resolver.Resolve(ctx, cmp.Or(file.Copy, file.Source))
 	if err != nil {
 		return err
 	}

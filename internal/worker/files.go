@@ -8,8 +8,8 @@ import (
 	"kozo/internal/workdir"
 )
 
-// shippedFiles lists the files that the job ships, and those that its commands name without shipping them.
-func shippedFiles(j *job.Job, uplink Uplink) []workdir.File {
+// Files lists the files that the job ships, and those that its commands name without shipping them.
+func Files(j *job.Job, uplink Uplink) []workdir.File {
 	var files []workdir.File
 	for _, shipped := range j.Shipped {
 		files = append(files, workdir.File{Source: shipped.Source, Name: shipped.Name, Unpack: shipped.Unpack})

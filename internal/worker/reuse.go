@@ -14,7 +14,6 @@ func (w *Worker) Reuse(variant *job.Job, probe task.Probe) error {
 	for _, slot := range w.slots {
 		slot.SetMemory(0)
 	}
-	clear(w.outputs)
-	w.joined, w.setup.Job, w.setup.Probe = nil, variant, probe
+	w.outputs, w.setup.Job, w.setup.Probe = &resident{}, variant, probe
 	return w.setup.Runs.Clear()
 }

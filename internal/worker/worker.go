@@ -3,10 +3,8 @@ package worker
 
 import (
 	"context"
-	"maps"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 
 	"kozo/internal/event"
@@ -30,10 +28,13 @@ type Config struct {
 	Job      *job.Job
 	Limits   Limits
 	Maps     int
+	Files    []workdir.File
 	Resolver store.Resolver
-	Staging  store.Staging
+	Drafts   store.Drafter
 	LogDir   func(id.Attempt) string
 	Uplink   Uplink
+	// Exchange is set for one worker among several. It may hold so many bytes in memory for each reduce.
+	Exchange func(room int, scratch string) Outputs
 }
 
 // Worker is safe for concurrent use.
@@ -43,13 +44,13 @@ type Worker struct {
 	budget  budget
 	scratch *workdir.Scratch
 	slots   []*task.Slot
+	outputs Outputs
 	busy    sync.WaitGroup
 
 	mu      sync.Mutex
 	running map[int]running // by slot
-	// outputs holds the maps' output by the rank of their splits. Reduces read it through joined.
-	outputs map[int]task.Sorted
-	joined  *task.Sorted
+	// mapped says that slots may still hold the memory that maps sorted in.
+	mapped bool
 	// baseline is the machine's usage when Load was first called.
 	baseline usage
 }
@@ -61,7 +62,7 @@ type running struct {
 
 // New fetches the job's files and readies the slots. The caller calls Close.
 func New(ctx context.Context, c Config) (_ *Worker, err error) {
-	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits, c.Maps), running: map[int]running{}, outputs: map[int]task.Sorted{}}
+	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits, c.Maps), running: map[int]running{}, outputs: &resident{}}
 	if w.scratch, err = workdir.NewScratch(c.Limits.Scratch, c.ID); err != nil {
 		return nil, err
 	}
@@ -71,14 +72,19 @@ func New(ctx context.Context, c Config) (_ *Worker, err error) {
 		}
 	}()
 	w.setup = task.Setup{
-		Job: c.Job, Resolver: c.Resolver, Staging: c.Staging, Env: task.Environment(os.Environ(), c.Job.Environment()),
+		Job: c.Job, Resolver: c.Resolver, Drafts: c.Drafts, Env: task.Environment(os.Environ(), c.Job.Environment()),
 		Scratch: w.scratch.Dir, MaxRecord: w.budget.maxRecord, PipeSize: w.budget.pipeSize, Cores: w.budget.slots,
 		LogDir: c.LogDir, Notify: c.Uplink.Notify,
 	}
-	if w.setup.Files, err = workdir.Ship(ctx, c.Resolver, w.scratch, shippedFiles(c.Job, c.Uplink)); err != nil {
+	if w.setup.Files, err = workdir.Ship(ctx, c.Resolver, w.scratch, c.Files); err != nil {
 		return nil, err
 	}
-	if w.setup.Runs, err = shuffle.NewStore(w.budget.kept, w.scratch.Dir); err != nil {
+	kept := w.budget.kept
+	if c.Exchange != nil { // map output and fetched input share the room
+		kept /= 2
+		w.outputs = c.Exchange(kept/min(max(c.Job.Reduces, 1), w.budget.slots), w.scratch.Dir)
+	}
+	if w.setup.Runs, err = shuffle.NewStore(kept, w.scratch.Dir); err != nil {
 		return nil, err
 	}
 	for number := range w.budget.slots + w.budget.spare {
@@ -107,18 +113,17 @@ func (w *Worker) Start(assignment task.Assignment) {
 	attempt := slot.NewAttempt(assignment)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	run := func() task.Report { return w.runMap(ctx, slot, attempt) }
+	run := w.runMap
 	if assignment.Attempt.Task.Phase == id.Reduce {
-		all, maps := w.joinLocked(), len(w.outputs)
-		run = func() task.Report {
-			slot.SetMemory(w.budget.perReduce(w.setup.Job.Reduces))
-			return attempt.Reduce(ctx, all, maps)
-		}
+		run = w.runReduce
+		w.freeSortMemoryLocked()
+	} else {
+		w.mapped = true
 	}
 	w.running[assignment.Slot] = running{attempt, cancel}
 	w.busy.Go(func() {
 		defer cancel()
-		report := run()
+		report := run(ctx, slot, attempt)
 		w.mu.Lock()
 		delete(w.running, assignment.Slot)
 		w.mu.Unlock()
@@ -130,26 +135,27 @@ func (w *Worker) runMap(ctx context.Context, slot *task.Slot, attempt *task.Atte
 	slot.SetMemory(w.budget.perMap())
 	report, sorted := attempt.Map(ctx)
 	if report.State == event.Succeeded && w.setup.Job.Reduces > 0 {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.outputs[attempt.Split.Rank] = sorted
+		w.outputs.Put(attempt.Attempt, attempt.Split.Rank, sorted)
 	}
 	return report
 }
 
-// joinLocked returns all the maps' runs in input order. The first call also frees the memory that the maps sorted in.
-func (w *Worker) joinLocked() task.Sorted {
-	if w.joined == nil {
-		w.joined = &task.Sorted{}
-		for _, rank := range slices.Sorted(maps.Keys(w.outputs)) {
-			w.joined.Runs = append(w.joined.Runs, w.outputs[rank].Runs...)
-			w.joined.Disordered = w.joined.Disordered || w.outputs[rank].Disordered
-		}
-		for _, slot := range w.slots {
+func (w *Worker) runReduce(ctx context.Context, slot *task.Slot, attempt *task.Attempt) task.Report {
+	slot.SetMemory(w.budget.perReduce(w.setup.Job.Reduces))
+	defer w.outputs.Release(attempt.Attempt)
+	return attempt.Reduce(ctx, func() (task.Sorted, error) { return w.outputs.Gather(ctx, attempt.Assignment) })
+}
+
+func (w *Worker) freeSortMemoryLocked() {
+	if !w.mapped {
+		return
+	}
+	w.mapped = false
+	for number, slot := range w.slots {
+		if _, busy := w.running[number]; !busy {
 			slot.SetMemory(0)
 		}
 	}
-	return *w.joined
 }
 
 // Kill ends the attempt in a slot, which still sends its report.
@@ -172,9 +178,15 @@ func (w *Worker) Running() []task.Status {
 	return statuses
 }
 
-// Close waits for the running attempts, and frees the worker's memory and scratch space.
+// Close ends the running attempts, and frees the worker's memory and scratch space.
 func (w *Worker) Close() error {
+	w.mu.Lock()
+	for _, r := range w.running {
+		r.cancel()
+	}
+	w.mu.Unlock()
 	w.busy.Wait()
+	w.outputs.Close()
 	for _, slot := range w.slots {
 		slot.SetMemory(0)
 	}

@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"kozo/internal/coordinator"
+	"kozo/internal/event"
+	"kozo/internal/preflight"
+	"kozo/internal/reaper"
+	"kozo/internal/worker"
+)
+
+// taskMemory is about what a job keeps for each map, apart from its output.
+const taskMemory = 1 << 10
+
+// here runs a job's tasks in this process.
+type here struct {
+	*submission
+	killStrays func()
+	worker     *worker.Worker
+}
+
+func newHere(s *submission) *here { return &here{submission: s, killStrays: reaper.Watch()} }
+
+func (h *here) prepare(context.Context, *coordinator.Plan) error { return nil }
+
+func (h *here) start(ctx context.Context, c *coordinator.Coordinator) (shipped map[string]string, err error) {
+	j := h.Request.Job
+	h.worker, err = worker.New(ctx, worker.Config{
+		ID: h.entry.ID, Job: j, Limits: h.limits(), Maps: len(h.splits), Files: worker.Files(j, c),
+		Resolver: h.Resolver, Drafts: h.staging, LogDir: h.entry.LogDir, Uplink: c,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if _, _, memory := h.worker.Capacity(); int64(len(h.splits))*taskMemory > memory/4 {
+		debug.SetGCPercent(25) // by default garbage may take as much room as what is kept
+	}
+	folder, env, err := h.worker.Sample()
+	if err != nil {
+		return nil, err
+	}
+	if err := preflight.Check(j, folder, env, len(h.splits)); err != nil {
+		return nil, err
+	}
+	c.Tell(event.Launched{Time: time.Now(), Workers: 1})
+	host, _ := os.Hostname() // the history does without one
+	c.Join(coordinator.Identity{Name: "local", Host: host}, h.worker)
+	return folder.Sources(), nil
+}
+
+func (h *here) quiesce() { h.killStrays() }
+
+func (h *here) stop() {
+	h.killStrays() // none may write to the scratch folder while it is removed
+	if h.worker == nil {
+		return
+	}
+	if err := h.worker.Close(); err != nil {
+		h.warn("the scratch folder is left for the next job to remove", err)
+	}
+}
