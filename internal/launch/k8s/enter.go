@@ -13,10 +13,11 @@ import (
 	"kozo/internal/launch"
 )
 
+// Both scripts get the scratch folder as $1.
 const (
 	// holdScript is the container's own command. It waits on a stdin that nobody writes, and reaps orphans meanwhile.
 	// Kubernetes turns each "$$" of a command into "$".
-	holdScript = `trap 'exit 0' TERM; echo $$$$ >"$TMPDIR/.holder"; exec 3<&0; read -r _ <&3 & wait`
+	holdScript = `trap 'exit 0' TERM; echo $$$$ >"$1/.holder"; exec 3<&0; read -r _ <&3 & wait`
 
 	// startScript offers the checksum of the image's own kozo, and is told the size of the program that follows, or 0
 	// to run the image's. head may read ahead, but nothing more is sent until the worker has spoken. If the worker is
@@ -28,12 +29,12 @@ program=$(command -v kozo) && sum=$(sha256sum 2>/dev/null <"$program") || sum=no
 echo "has ${sum%% *}"
 read -r size || exit
 if [ "$size" != 0 ]; then
-  program=$TMPDIR/kozo
+  program=$1/kozo
   head -c "$size" >"$program" && chmod 700 "$program" || exit
 fi
-"$program" worker --key "$1"
+"$program" worker --key "$2"
 status=$?
-[ $status = 137 ] && read -r holder <"$TMPDIR/.holder" && kill "$holder"
+[ $status = 137 ] && read -r holder <"$1/.holder" && kill "$holder"
 exit $status`
 
 	// statusPatience is how long a node gets to report why a container has ended.
@@ -52,7 +53,7 @@ type channel struct {
 func (f *fleet) enter(ctx context.Context, p *pod) (launch.Channel, error) {
 	// The channel outlives ctx, to end the worker in order.
 	client, err := launch.Start(f.kubectl.call(context.WithoutCancel(ctx),
-		"exec", "--stdin", "--container="+container, p.name, "--", "sh", "-c", startScript, "sh", f.host.Key()))
+		"exec", "--stdin", "--container="+container, p.name, "--", "sh", "-c", startScript, "sh", scratch, f.host.Key()))
 	if err != nil {
 		return nil, err
 	}

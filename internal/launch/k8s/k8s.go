@@ -23,8 +23,11 @@ import (
 const (
 	defaultCPUs   = 1
 	defaultMemory = 2 << 30
-	// quotaPause is the time between tries at a pod for which the namespace's quota has no room.
-	quotaPause = 5 * time.Second
+	// createPause is the time between tries at a pod that cannot be made yet.
+	createPause = 5 * time.Second
+	// slowAnswer is how long the first call may take before the user is told.
+	slowAnswer    = 5 * time.Second
+	waitingForAPI = "the Kubernetes API server"
 )
 
 // Launch is the launch.Launcher for Kubernetes.
@@ -89,7 +92,10 @@ func (f *fleet) run(job context.Context, seats int) error {
 	defer background.Wait()
 	defer fail(nil)
 	background.Go(func() { fail(f.pods.watch(ctx)) })
-	if err = f.lease.take(ctx, f.template); err == nil {
+	slow := time.AfterFunc(slowAnswer, func() { f.host.Waiting(waitingForAPI) })
+	err = f.lease.take(ctx, f.template)
+	slow.Stop()
+	if err == nil {
 		background.Go(func() { fail(f.lease.keep(ctx)) })
 		err = f.fill(ctx, seats)
 	}
@@ -145,7 +151,7 @@ func (f *fleet) create(ctx context.Context, count int) ([]*pod, error) {
 	return made, err
 }
 
-// createOne waits for room in the namespace's quota if need be.
+// createOne waits out a full quota, or an API server that is down.
 func (f *fleet) createOne(ctx context.Context) (*pod, error) {
 	f.creating.Lock()
 	defer f.creating.Unlock()
@@ -154,13 +160,18 @@ func (f *fleet) createOne(ctx context.Context) (*pod, error) {
 		if len(made) > 0 {
 			return made[0], nil
 		}
-		err = cmp.Or(err, errors.New("kubectl named no pod"))
-		_, quota, full := strings.Cut(err.Error(), "exceeded quota: ")
-		if !full {
-			return nil, refusal("create a pod", err)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
-		f.host.Waiting("room in the quota " + quota)
-		if err := pause(ctx, quotaPause); err != nil {
+		err = refusal("create a pod", cmp.Or(err, errors.New("kubectl named none")))
+		if _, quota, full := strings.Cut(err.Error(), "exceeded quota: "); full {
+			f.host.Waiting("room in the quota " + quota)
+		} else if errors.Is(err, launch.ErrUnfit) {
+			return nil, err
+		} else {
+			f.host.Waiting(waitingForAPI + " to accept a pod; `kozo logs launcher` has its answer")
+		}
+		if err := pause(ctx, createPause); err != nil {
 			return nil, err
 		}
 	}
@@ -169,7 +180,7 @@ func (f *fleet) createOne(ctx context.Context) (*pod, error) {
 // remove deletes a pod that is of no more use. At the job's end, the lease takes them all at once.
 func (f *fleet) remove(ctx context.Context, p *pod) {
 	if ctx.Err() == nil {
-		_, _ = f.kubectl.run(ctx, nil, "delete", "pod", p.name, "--wait=false", "--ignore-not-found") // it is logged
+		_, _ = f.kubectl.run(ctx, nil, deletion("pod", p.name)...) // it is logged
 	}
 }
 

@@ -65,6 +65,11 @@ func (k *kubectl) run(ctx context.Context, manifest object, args ...string) (str
 	return strings.TrimSpace(string(stdout)), k.outcome(err, stderr.String())
 }
 
+// deletion is the arguments that delete an object and what it owns. A user's kuberc may ask for a prompt by default.
+func deletion(kind, name string) []string {
+	return []string{"delete", kind, name, "--wait=false", "--ignore-not-found", "--interactive=false"}
+}
+
 // outcome logs a call's stderr, and words its failure as kubectl did.
 func (k *kubectl) outcome(err error, stderr string) error {
 	_, _ = io.WriteString(k.log, stderr) // nothing hangs on the log

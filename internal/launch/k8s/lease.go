@@ -36,7 +36,10 @@ func leaseTerm(c *conf.Conf) (time.Duration, error) {
 }
 
 // deadline counts from the Job's start, so the two clocks need not agree.
-func (l *lease) deadline() int { return int((time.Since(l.taken) + l.term).Seconds()) }
+func (l *lease) deadline() int { return int((since(l.taken) + l.term).Seconds()) }
+
+// since includes the time for which this machine slept, which the monotonic clock leaves out.
+func since(t time.Time) time.Duration { return max(time.Since(t), time.Since(t.Round(0))) }
 
 // take makes the Job. It carries the pods' template, so the user's part of that is checked here, once.
 func (l *lease) take(ctx context.Context, t template) (err error) {
@@ -55,15 +58,15 @@ func (l *lease) take(ctx context.Context, t template) (err error) {
 
 // keep renews the lease until ctx is done or the lease is lost.
 func (l *lease) keep(ctx context.Context) error {
-	for wait := renewal; pause(ctx, wait) == nil; {
+	for wait, renewed := renewal, l.taken; pause(ctx, wait) == nil; {
 		err := l.renew(ctx)
 		switch {
 		case err == nil:
-			wait = renewal
+			wait, renewed = renewal, time.Now()
 		case strings.Contains(err.Error(), "(NotFound)"):
 			return problem.New(problem.Failure, "the Kubernetes Job %s is gone, and its pods with it", l.name).
 				WithFix("Someone deleted it, or this machine was asleep or cut off from the cluster for %d s. Run the job again.", int(l.term.Seconds()))
-		case errors.Is(err, launch.ErrUnfit):
+		case errors.Is(err, launch.ErrUnfit), since(renewed) > l.term:
 			return err
 		default:
 			wait = time.Second
@@ -82,9 +85,7 @@ func (l *lease) renew(ctx context.Context) error {
 	return nil
 }
 
-func (l *lease) deletion() []string {
-	return []string{"delete", "job.batch", l.name, "--cascade=background", "--wait=false", "--ignore-not-found"}
-}
+func (l *lease) deletion() []string { return deletion("job.batch", l.name) }
 
 func (l *lease) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releasePatience)

@@ -35,7 +35,7 @@ type template struct {
 }
 
 func podTemplate(ctx context.Context, client *kubectl, request *launch.Request, arch string) (template, error) {
-	t := template{Spec: podSpec(request, arch, os.Getuid(), os.Getgid()), arch: arch}
+	t := template{Spec: podSpec(request, arch), arch: arch}
 	file := request.Conf.Get(propTemplate)
 	if file == "" {
 		return t, nil
@@ -59,7 +59,9 @@ func podTemplate(ctx context.Context, client *kubectl, request *launch.Request, 
 
 // podSpec meets the restricted Pod Security level unless the user is root. Running as the user is what lets a worker
 // into the job's private folders on a shared mount.
-func podSpec(request *launch.Request, arch string, user, group int) object {
+func podSpec(request *launch.Request, arch string) object {
+	user := os.Getuid()
+	groups, _ := os.Getgroups() // it fails on Windows alone
 	memory := strconv.FormatInt(request.Memory, 10)
 	return object{
 		"restartPolicy":                 "Never",
@@ -68,14 +70,14 @@ func podSpec(request *launch.Request, arch string, user, group int) object {
 		"enableServiceLinks":            false,
 		"nodeSelector":                  object{"kubernetes.io/os": "linux", archLabel: arch},
 		"securityContext": object{
-			"runAsUser": user, "runAsGroup": group, "runAsNonRoot": user != 0,
+			"runAsUser": user, "runAsGroup": os.Getgid(), "supplementalGroups": groups, "runAsNonRoot": user != 0,
 			"seccompProfile": object{"type": "RuntimeDefault"},
 		},
 		"volumes": []object{{"name": "kozo", "emptyDir": object{}}},
 		"containers": []object{{
 			"name":                     container,
 			"image":                    request.Image,
-			"command":                  []string{"sh", "-c", holdScript},
+			"command":                  []string{"sh", "-c", holdScript, "sh", scratch},
 			"stdin":                    true,
 			"terminationMessagePolicy": "FallbackToLogsOnError",
 			"env":                      []object{{"name": "TMPDIR", "value": scratch}},

@@ -32,21 +32,27 @@ func inspect(path string) (*program, error) {
 	if err != nil {
 		return nil, problem.New(problem.Launch, "read the program to ship: %w", err).WithFix("%s", fixArch)
 	}
-	p := &program{file: file}
+	var arch string
 	var header [20]byte
 	if _, err := io.ReadFull(file, header[:]); err == nil && string(header[:4]) == "\x7fELF" {
-		p.arch = map[uint16]string{62: "amd64", 183: "arm64"}[binary.LittleEndian.Uint16(header[18:])]
+		arch = map[uint16]string{62: "amd64", 183: "arm64"}[binary.LittleEndian.Uint16(header[18:])]
 	}
-	if p.size, err = file.Seek(0, io.SeekEnd); err != nil || p.arch == "" {
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil || arch == "" {
 		file.Close()
 		return nil, problem.New(problem.Launch, "%s is not a Linux program for amd64 or arm64", path).WithFix("%s", fixArch)
 	}
+	return newProgram(file, size, arch), nil
+}
+
+func newProgram(file *os.File, size int64, arch string) *program {
+	p := &program{file: file, size: size, arch: arch}
 	p.sha256 = sync.OnceValue(func() string {
 		sum := sha256.New()
 		_, _ = io.Copy(sum, p.content()) // a wrong sum matches nothing, and shipping then meets the error
 		return hex.EncodeToString(sum.Sum(nil))
 	})
-	return p, nil
+	return p
 }
 
 func (p *program) content() io.Reader { return io.NewSectionReader(p.file, 0, p.size) }

@@ -115,10 +115,10 @@ func (w *watcher) watchOnce(ctx context.Context) error {
 }
 
 // giveUp marks the pods that a whole round has not named: they were deleted between two rounds.
-func (w *watcher) giveUp(since time.Time) {
+func (w *watcher) giveUp(began time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, p := range w.pods {
-		p.update(func() { p.state.gone = p.state.gone || p.heard.Before(since) })
+		p.update(func() { p.state.gone = p.state.gone || p.heard.Before(began) })
 	}
 }
