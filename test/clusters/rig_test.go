@@ -46,7 +46,7 @@ func newRig(t *testing.T, cluster kozotest.Cluster) *rig {
 	}
 	r.Write("stop-words", "the\n")
 	// A held attempt has read and written a part of its records.
-	const hold = `case " $HOLD " in *" ${mapreduce_task_attempt_id#attempt_*_*_} "*) env ` + holding + ` ;; esac`
+	const hold = `case " $hold " in *" ${mapreduce_task_attempt_id#attempt_*_*_} "*) env ` + holding + ` ;; esac`
 	r.Script("map", `echo "mapping on $(uname -n)" >&2`, `echo reporter:counter:words,maps,1 >&2`,
 		`tr ' ' '\n' | grep -vxFf stop-words | awk '{ print $0 "\t1" }'`, hold)
 	r.Script("reduce", `echo reporter:counter:words,reduces,1 >&2`,
@@ -106,7 +106,7 @@ func (r *rig) submit(held []string, options ...string) *submitter {
 // submitUnder is submit with a command in front of kozo.
 func (r *rig) submitUnder(wrapper, held []string, options ...string) *submitter {
 	r.t.Helper()
-	options = append(options, "-cmdenv", "HOLD= "+strings.Join(held, " "))
+	options = append(options, "-D", "hold="+strings.Join(held, " "))
 	s := &submitter{rig: r, ended: make(chan struct{})}
 	s.cmd = r.Command(r.cluster.Path("enter"), slices.Concat(wrapper, []string{r.program()}, r.arguments(options...))...)
 	stderr, err := os.Create(r.Path(".stderr"))
