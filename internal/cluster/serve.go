@@ -20,7 +20,7 @@ const (
 	// farewellTime is how long a worker gets to tidy up before its engine is told to end it.
 	farewellTime = 3 * time.Second
 	// lastWordsTime is how long a loss waits for the engine to say why.
-	lastWordsTime = time.Second
+	lastWordsTime = 3 * time.Second
 )
 
 // serve follows one worker from its hello until its channel is closed. open waits for the worker to start.

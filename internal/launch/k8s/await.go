@@ -41,7 +41,7 @@ func (f *fleet) await(ctx context.Context, p *pod) error {
 		}
 		if failedPull == "" && state.failedPull() != "" {
 			failedPull, giveUp = state.failedPull(), time.After(pullPatience)
-			tell("another try, since " + failedPull)
+			tell(failedPull)
 		}
 		if inquire == nil && state.Spec.NodeName != "" {
 			inquire = time.After(interval)
@@ -52,7 +52,7 @@ func (f *fleet) await(ctx context.Context, p *pod) error {
 		case <-p.changed:
 		case <-inquire:
 			if failedPull == "" {
-				tell("a pod to start: " + f.latestEvent(ctx, p))
+				tell("a pod is starting: " + f.latestEvent(ctx, p))
 			}
 			inquire, interval = nil, 2*interval
 		case <-giveUp:
@@ -70,7 +70,7 @@ func unscheduled(why cause, arch string) string {
 	if strings.Contains(reason, "node affinity/selector") {
 		reason += "; the program to ship needs Linux on " + arch
 	}
-	return "a node: " + reason
+	return reason
 }
 
 // latestEvent is the one place that tells of a pull in progress, or of a volume that cannot be mounted.

@@ -26,8 +26,7 @@ const (
 	// createPause is the time between tries at a pod that cannot be made yet.
 	createPause = 5 * time.Second
 	// slowAnswer is how long the first call may take before the user is told.
-	slowAnswer    = 5 * time.Second
-	waitingForAPI = "the Kubernetes API server"
+	slowAnswer = 5 * time.Second
 )
 
 // Launch is the launch.Launcher for Kubernetes.
@@ -68,13 +67,14 @@ func Launch(ctx context.Context, request *launch.Request) (launch.Run, error) {
 
 // fleet is the pods of one job.
 type fleet struct {
-	kubectl  *kubectl
-	host     launch.Host
-	program  *program
-	template template
-	lease    *lease
-	pods     *watcher
-	serial   atomic.Int64
+	kubectl    *kubectl
+	host       launch.Host
+	program    *program
+	template   template
+	lease      *lease
+	pods       *watcher
+	serial     atomic.Int64
+	background sync.WaitGroup
 	// creating lets one seat at a time ask for a pod, so that only one polls a full quota.
 	creating sync.Mutex
 }
@@ -88,15 +88,14 @@ func (f *fleet) run(job context.Context, seats int) error {
 	defer f.lease.release(job)
 
 	ctx, fail := context.WithCancelCause(job)
-	var background sync.WaitGroup
-	defer background.Wait()
+	defer f.background.Wait()
 	defer fail(nil)
-	background.Go(func() { fail(f.pods.watch(ctx)) })
-	slow := time.AfterFunc(slowAnswer, func() { f.host.Waiting(waitingForAPI) })
+	f.background.Go(func() { fail(f.pods.watch(ctx)) })
+	slow := time.AfterFunc(slowAnswer, func() { f.host.Waiting("the Kubernetes API server has not answered") })
 	err = f.lease.take(ctx, f.template)
 	slow.Stop()
 	if err == nil {
-		background.Go(func() { fail(f.lease.keep(ctx)) })
+		f.background.Go(func() { fail(f.lease.keep(ctx)) })
 		err = f.fill(ctx, seats)
 	}
 	if job.Err() != nil {
@@ -165,11 +164,11 @@ func (f *fleet) createOne(ctx context.Context) (*pod, error) {
 		}
 		err = refusal("create a pod", cmp.Or(err, errors.New("kubectl named none")))
 		if _, quota, full := strings.Cut(err.Error(), "exceeded quota: "); full {
-			f.host.Waiting("room in the quota " + quota)
+			f.host.Waiting("no room in the quota " + quota)
 		} else if errors.Is(err, launch.ErrUnfit) {
 			return nil, err
 		} else {
-			f.host.Waiting(waitingForAPI + " to accept a pod; `kozo logs launcher` has its answer")
+			f.host.Waiting("the Kubernetes API server has not accepted a pod; `kozo logs launcher` has its answer")
 		}
 		if err := pause(ctx, createPause); err != nil {
 			return nil, err
@@ -179,9 +178,9 @@ func (f *fleet) createOne(ctx context.Context) (*pod, error) {
 
 // remove deletes a pod that is of no more use. At the job's end, the lease takes them all at once.
 func (f *fleet) remove(ctx context.Context, p *pod) {
-	if ctx.Err() == nil {
+	f.background.Go(func() {
 		_, _ = f.kubectl.run(ctx, nil, deletion("pod", p.name)...) // it is logged
-	}
+	})
 }
 
 func pause(ctx context.Context, d time.Duration) error {
