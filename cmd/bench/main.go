@@ -28,7 +28,7 @@ type settings struct {
 	dir, kozo, hadoop      string
 	workloads, contestants string
 	runs, smallFiles       int
-	stores                 bool
+	stores, yarn           bool
 	patience               time.Duration
 	scale                  float64
 	seed                   uint64
@@ -50,6 +50,7 @@ func main() {
 	flag.Float64Var(&s.scale, "scale", 1, "multiply the size of every input")
 	flag.Uint64Var(&s.seed, "seed", 1, "seed of the inputs")
 	flag.BoolVar(&s.stores, "stores", false, fmt.Sprint("race on the HDFS and S3 of scripts/services instead, with the workloads ", errands(0)))
+	flag.BoolVar(&s.yarn, "yarn", false, fmt.Sprint("race Hadoop on the cluster of scripts/clusters/yarn instead, with the workloads ", yarnWorkloads()))
 	flag.IntVar(&s.smallFiles, "files", 5000, "`number` of small files for -stores, up to 10000")
 	flag.Parse()
 	if flag.NArg() > 0 || s.scale <= 0 || s.smallFiles < 1 || s.smallFiles > 10000 {
@@ -86,6 +87,8 @@ func bench(ctx context.Context, out io.Writer, s settings) (err error) {
 	run := raceOnDisk
 	if s.stores {
 		run = raceOnStores
+	} else if s.yarn {
+		run = raceOnYARN
 	}
 	all, err := run(ctx, out, s, root)
 	if err != nil {
