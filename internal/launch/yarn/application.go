@@ -45,7 +45,10 @@ type application struct {
 
 // submit starts the client. The caller sweeps unless it fails.
 func submit(client *client, settings *settings, staging string, host launch.Host) (*application, error) {
-	dir, err := os.MkdirTemp("", "kozo-yarn-")
+	dir, err := filepath.Abs(os.TempDir())
+	if err == nil {
+		dir, err = os.MkdirTemp(dir, "kozo-yarn-")
+	}
 	if err != nil {
 		return nil, err
 	}

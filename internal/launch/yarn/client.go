@@ -128,8 +128,9 @@ func (c *client) command() []string {
 			words = append(words, "-u", name)
 		}
 	}
-	if info, err := os.Stat(conf.SiteDir(os.Getenv)); err == nil && info.IsDir() {
-		words = append(words, "HADOOP_CONF_DIR="+conf.SiteDir(os.Getenv))
+	site, _ := filepath.Abs(conf.SiteDir(os.Getenv)) // without it, the client looks for its own
+	if info, err := os.Stat(site); err == nil && info.IsDir() {
+		words = append(words, "HADOOP_CONF_DIR="+site)
 	}
 	return append(words, "HADOOP_ROOT_LOGGER=INFO,console", "HADOOP_OPTS="+quickStart+" "+os.Getenv("HADOOP_OPTS"), c.program)
 }

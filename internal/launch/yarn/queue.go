@@ -72,9 +72,9 @@ func (r report) reason(request *launch.Request) string {
 		// YARN puts the time before its reason, and figures that keep changing after it.
 		_, why, _ := strings.Cut(r.Diagnostics, "] ")
 		why, _, _ = strings.Cut(why, "Details :")
-		return strings.TrimSuffix(fmt.Sprintf("YARN's queue %s to admit %s: %s", r.Queue, r.ID, strings.Join(strings.Fields(why), " ")), ": ")
+		return strings.TrimSuffix(fmt.Sprintf("YARN's queue %s has not started %s: %s", r.Queue, r.ID, strings.Join(strings.Fields(why), " ")), ": ")
 	case r.State == "RUNNING":
-		return fmt.Sprintf("room in YARN's queue %s for %d of %s of %d MB and %s", r.Queue, request.Workers-max(r.RunningContainers-1, 0),
+		return fmt.Sprintf("YARN's queue %s has no room for %d of %s of %d MB and %s", r.Queue, request.Workers-max(r.RunningContainers-1, 0),
 			show.Count(int64(request.Workers), "container"), containerMB(request), show.Count(int64(request.CPUs), "CPU"))
 	}
 	return ""

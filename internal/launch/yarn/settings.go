@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path"
 	"slices"
@@ -18,12 +19,15 @@ import (
 	"kozo/internal/launch"
 	"kozo/internal/problem"
 	"kozo/internal/show"
+	"kozo/internal/store"
 	"kozo/internal/store/resolve"
 )
 
 const (
+	propFS    = "fs.defaultFS"
 	propQueue = "mapreduce.job.queuename"
 
+	mapper = "/usr/bin/env -i /bin/bash " + startFile
 	// quickStart suits a JVM that loads Hadoop and then only waits. One processor gets it the serial collector
 	// without clashing with a collector that the site has chosen.
 	quickStart = "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:ActiveProcessorCount=1 -XX:-UsePerfData " +
@@ -37,7 +41,7 @@ const (
 // clusterPrefixes begin the names of the properties that say where the cluster is and how a job gets in. All other
 // properties of the user's job are about its tasks, and are kept from the job that carries the workers.
 var clusterPrefixes = []string{
-	"fs.defaultFS", "fs.viewfs.", "dfs.nameservices", "dfs.ha.", "dfs.namenode.", "dfs.client.", "dfs.data.transfer.",
+	propFS, "fs.viewfs.", "dfs.nameservices", "dfs.ha.", "dfs.namenode.", "dfs.client.", "dfs.data.transfer.",
 	"hadoop.security.", "hadoop.rpc.", "ipc.", "yarn.", "mapreduce.jobhistory.", "mapreduce.application.", "mapreduce.admin.",
 	propQueue, "mapreduce.job.priority", "mapreduce.job.tags", "mapreduce.job.acl-", "mapreduce.job.reservation.id",
 	"mapreduce.job.node-label-expression", "mapreduce.job.am.node-label-expression", "mapreduce.map.node-label-expression",
@@ -66,6 +70,10 @@ func newSettings(request *launch.Request) (*settings, error) {
 	} else if len(rest) > 0 {
 		return nil, problem.New(problem.Usage, "--engine-option %s is not one of Hadoop's generic options", show.Command(rest[0])).
 			WithFix("Write it as --engine-option -Dname=value.")
+	}
+	// A job whose bare paths are on a mount or in a bucket still has its workers' files staged on the cluster.
+	if scheme, _, _ := store.SplitURI(conf.FileSystemURI(c.Get(propFS))); scheme != "hdfs" && scheme != "viewfs" {
+		c.Set(propFS, site.Get(propFS))
 	}
 	if !namesCluster(c) {
 		return nil, problem.New(problem.Launch, "the site files in %s name no YARN cluster", conf.SiteDir(os.Getenv)).
@@ -116,12 +124,16 @@ func (s *settings) clusterFile() ([]byte, error) {
 
 // arguments follow `hadoop jar STREAMING_JAR`. dir has the files that submit writes.
 func (s *settings) arguments(dir string, jobID id.Job) []string {
-	in := func(name string) string { return path.Join(dir, name) }
-	args := []string{"-conf", in(clusterFile), "-files", in(binaryFile) + "," + in(ticketFile) + "," + in(startFile)}
+	uri := func(name string) string {
+		return "file:" + strings.ReplaceAll(url.PathEscape(path.Join(dir, name)), "%2F", "/")
+	}
+	args := []string{"-conf", path.Join(dir, clusterFile)}
 	for _, property := range []string{
 		job.CarrierProperty + "=true",
 		"mapreduce.job.name=kozo workers for " + string(jobID),
 		"stream.tmpdir=" + dir,
+		// This is where -files leaves its list, after undoing the escapes that the next step needs.
+		conf.Files + "=" + uri(binaryFile) + "," + uri(ticketFile) + "," + uri(startFile),
 
 		"mapreduce.map.memory.mb=" + strconv.FormatInt(containerMB(s.request), 10),
 		"mapreduce.map.cpu.vcores=" + strconv.Itoa(s.request.CPUs),
@@ -154,7 +166,7 @@ func (s *settings) arguments(dir string, jobID id.Job) []string {
 	}
 	// The output folder is made in the application master's container, and goes with it.
 	return append(args, "-output", "file:///proc/self/cwd/output", "-outputformat", "org.apache.hadoop.mapred.lib.NullOutputFormat",
-		"-numReduceTasks", "0", "-mapper", "/usr/bin/env -i /bin/bash "+startFile)
+		"-numReduceTasks", "0", "-mapper", mapper)
 }
 
 // javaOptions keeps those of a site's options that Hadoop may need in order to start, and replaces its tuning.

@@ -4,33 +4,30 @@
 dir=$1 staging=$2
 shift 2
 trap 'rm -rf "$dir"' EXIT
+cd / || exit # Java does not start in a folder that has been removed
 client=$(cat "$dir/client.pid") || exit
 
 said() { grep -Eq "$1" "$dir/client.log"; }
 
-await() { # await SECONDS PATTERN: until the client has said that, or is gone
-  left=$1
-  while [ "$left" -gt 0 ] && ! said "$2" && kill -0 "$client"; do
-    sleep 1
-    left=$((left - 1))
+await() { # await SECONDS PID [PATTERN]: until that process is gone, or the client has said that
+  ticks=$(($1 * 5))
+  while kill -0 "$2" && ! { [ $# = 3 ] && said "$3"; }; do
+    [ $((ticks -= 1)) -gt 0 ] || return
+    sleep 0.2
   done
+  return 0
 }
 
 bounded() { # bounded COMMAND...: a client would wait a quarter of an hour for a cluster that does not answer
   "$@" &
-  command=$! left=120
-  while [ "$left" -gt 0 ] && kill -0 "$command"; do
-    sleep 1
-    left=$((left - 1))
-  done
-  [ "$left" -gt 0 ] || kill "$command"
+  await 120 $! || kill $!
 }
 
 # Until the job is submitted, its files may be on the cluster under a name that the client has not told.
-await 25 'Submitted application|Retrying connect to server'
+await 25 "$client" 'Submitted application|Retrying connect to server'
 # Workers leave when their coordinator has, and an application whose workers all leave clears up after itself.
 if said 'running in uber mode'; then
-  await 10 'completed successfully|failed with state'
+  await 10 "$client" 'completed successfully|failed with state'
 fi
 # The client's process group, since its own number may be a script's that started the JVM.
 kill -s TERM -- "-$client"

@@ -37,12 +37,12 @@ func (t *transcript) read(output io.Reader) {
 		line = strings.TrimSpace(line)
 		if _, name, ok := strings.Cut(line, "Submitted application "); ok {
 			t.application = name
-			t.waiting("YARN to start " + name)
+			t.waiting("YARN is starting " + name)
 		} else if _, url, ok := strings.Cut(line, "The url to track the job: "); ok {
 			t.tracked(url)
 		} else if _, rest, ok := strings.Cut(line, "Retrying connect to server: "); ok && t.application == "" {
 			server, _, _ := strings.Cut(rest, ". ")
-			t.waiting("an answer from the cluster at " + server)
+			t.waiting("the cluster does not answer at " + server)
 		}
 	}
 }
