@@ -1,12 +1,8 @@
 package codec
 
 import (
-	"bytes"
 	"errors"
 	"io"
-	"sync"
-
-	dsnet "github.com/dsnet/compress/bzip2"
 
 	"kozo/internal/codec/bzip2"
 )
@@ -45,35 +41,19 @@ func (r *SplitReader) Continue() {
 	}
 }
 
-// bzip2PieceSize is well under a full block, since a compressor needs some 25 bytes for each byte of input.
-const bzip2PieceSize = 200_000
-
-// bzip2Format compresses each piece as a stream of one block, and joins the blocks.
+// bzip2Format compresses each piece as one block.
 type bzip2Format struct {
 	joiner bzip2.Joiner
 	joined []byte
 }
 
-func newBzip2Encoder() encoder { return &pipeline{format: new(bzip2Format), size: bzip2PieceSize} }
+func newBzip2Encoder() encoder { return &pipeline{format: new(bzip2Format), size: bzip2.MaxData} }
 
-var bzip2Writers sync.Pool
-
-func (*bzip2Format) compress(p *piece) error {
-	w, ok := bzip2Writers.Get().(*dsnet.Writer)
-	if !ok {
-		w = must(dsnet.NewWriter(nil, &dsnet.WriterConfig{Level: dsnet.BestCompression}))
+func (*bzip2Format) compress(p *piece, with *compressors) error {
+	if len(p.data()) > 0 {
+		p.output = made(&with.bzip2).AppendBlock(p.output[:0], p.data())
 	}
-	defer bzip2Writers.Put(w)
-	out := bytes.NewBuffer(p.output[:0])
-	if err := w.Reset(out); err != nil {
-		return err
-	}
-	if _, err := w.Write(p.data()); err != nil {
-		return err
-	}
-	err := w.Close()
-	p.output = out.Bytes()
-	return err
+	return nil
 }
 
 func (f *bzip2Format) join(p *piece, first bool) []byte {

@@ -11,11 +11,11 @@ import (
 )
 
 // oneStream makes a stream with a block for each text, so that most blocks start within a byte.
-func oneStream(tb testing.TB, texts ...[]byte) []byte {
+func oneStream(texts ...[]byte) []byte {
 	var joiner ours.Joiner
-	data := []byte(ours.Header)
+	data, encoder := []byte(ours.Header), new(ours.Encoder)
 	for _, text := range texts {
-		data = joiner.AppendBlock(data, compress(tb, Bzip2, text))
+		data = joiner.AppendBlock(data, encoder.AppendBlock(nil, text))
 	}
 	return joiner.AppendEnd(data)
 }
@@ -31,9 +31,9 @@ func falseMarker() []byte {
 	return text
 }
 
-func splitSample(tb testing.TB) (data, text []byte) {
+func splitSample() (data, text []byte) {
 	texts := slices.Insert(slices.Collect(slices.Chunk(words(400), 50)), 2, falseMarker())
-	data = slices.Concat(oneStream(tb, texts[:6]...), oneStream(tb), make([]byte, 3), oneStream(tb, texts[6:]...))
+	data = slices.Concat(oneStream(texts[:6]...), oneStream(), make([]byte, 3), oneStream(texts[6:]...))
 	return data, slices.Concat(texts...)
 }
 
@@ -52,14 +52,14 @@ func readSplits(data []byte, size int) ([]byte, error) {
 
 func TestJoinedBlocksAreOneValidStream(t *testing.T) {
 	texts := slices.Collect(slices.Chunk(words(5000), 77))
-	got, err := io.ReadAll(bzip2.NewReader(bytes.NewReader(oneStream(t, texts...))))
+	got, err := io.ReadAll(bzip2.NewReader(bytes.NewReader(oneStream(texts...))))
 	if err != nil || !bytes.Equal(got, slices.Concat(texts...)) {
 		t.Errorf("the standard library reads %d bytes, %v", len(got), err)
 	}
 }
 
 func TestEveryBlockIsInOneSplit(t *testing.T) {
-	data, text := splitSample(t)
+	data, text := splitSample()
 	for size := 1; size <= len(data); size++ {
 		if got, err := readSplits(data, size); err != nil || !bytes.Equal(got, text) {
 			t.Fatalf("splits of %d bytes give %q, %v", size, got, err)
@@ -68,7 +68,7 @@ func TestEveryBlockIsInOneSplit(t *testing.T) {
 }
 
 func TestSplitContinuesToTheEndOfTheFile(t *testing.T) {
-	data, text := splitSample(t)
+	data, text := splitSample()
 	for cut := range int64(len(data)) {
 		r := NewSplitReader(bytes.NewReader(data), 0, cut)
 		own, _ := io.ReadAll(r)
@@ -81,7 +81,7 @@ func TestSplitContinuesToTheEndOfTheFile(t *testing.T) {
 }
 
 func TestSplitsHideNoDamage(t *testing.T) {
-	data, text := splitSample(t)
+	data, text := splitSample()
 	for at := range data {
 		damaged := slices.Clone(data)
 		damaged[at] ^= 0x10
@@ -91,7 +91,7 @@ func TestSplitsHideNoDamage(t *testing.T) {
 			}
 		}
 	}
-	whole := oneStream(t, words(100), words(200), words(300))
+	whole := oneStream(words(100), words(200), words(300))
 	for size := 1; size < len(whole); size++ {
 		if _, err := readSplits(whole[:size], 60); err == nil {
 			t.Errorf("splits miss a cut to %d of %d bytes", size, len(whole))
@@ -101,7 +101,7 @@ func TestSplitsHideNoDamage(t *testing.T) {
 
 // FuzzBzip2 holds the decoder to the standard library's, in one piece and in splits.
 func FuzzBzip2(f *testing.F) {
-	f.Add(oneStream(f, words(60), falseMarker(), make([]byte, 300)), uint8(20))
+	f.Add(oneStream(words(60), falseMarker(), make([]byte, 300)), uint8(20))
 	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
 		got, err := readSplits(data, int(size)+16)
 		want, wantErr := io.ReadAll(bzip2.NewReader(bytes.NewReader(data)))

@@ -271,3 +271,36 @@ func BenchmarkCodecs(b *testing.B) {
 		})
 	}
 }
+
+// The library takes a single-segment frame's size for its window.
+func TestZstdWindowIsLimited(t *testing.T) {
+	const magic, lastEmptyBlock = "\x28\xb5\x2f\xfd", "\x01\x00\x00"
+	for _, header := range []string{"\x00\xa0", "\xa0\x00\x00\x00\x40"} { // a window of 1 GiB, and a segment of that size
+		_, err := readAll(Zstd, strings.NewReader(magic+header+lastEmptyBlock))
+		if !errors.Is(err, errWindow) || strings.Contains(err.Error(), "corrupt") {
+			t.Errorf("%q: %v", header, err)
+		}
+	}
+}
+
+func TestWritersShareTheCores(t *testing.T) {
+	text := words(1 << 20)
+	outs, writers := make([]bytes.Buffer, 5*cap(idle())), []io.WriteCloser{}
+	for i := range outs {
+		writers = append(writers, Lz4.NewWriter(&outs[i]))
+		if _, err := writers[i].Write(text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if held := int(inFlight.Load()); held > len(writers)+2*cap(idle()) {
+		t.Errorf("%d writers hold %d pieces", len(writers), held)
+	}
+	for i, w := range writers {
+		if err := w.Close(); err != nil || !bytes.Equal(outs[i].Bytes(), compress(t, Lz4, text)) {
+			t.Errorf("writer %d: %v", i, err)
+		}
+	}
+	if held := inFlight.Load(); held != 0 {
+		t.Errorf("%d pieces are left", held)
+	}
+}

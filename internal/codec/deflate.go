@@ -6,19 +6,18 @@ import (
 	"hash"
 	"hash/adler32"
 	"hash/crc32"
-	"sync"
+	"slices"
 
 	"github.com/klauspost/compress/flate"
 )
 
 // deflateFormat writes one member. Each piece may refer back into the one before, and ends on a byte.
 type deflateFormat struct {
-	header string
+	header []byte
 	sum    hash.Hash32
 	// trailer appends the end of a member with this checksum and size.
 	trailer func(out []byte, sum, size uint32) []byte
 	size    uint32
-	joined  []byte
 }
 
 func newDeflateEncoder(format *deflateFormat) encoder {
@@ -27,7 +26,7 @@ func newDeflateEncoder(format *deflateFormat) encoder {
 
 func newGzipEncoder() encoder {
 	return newDeflateEncoder(&deflateFormat{
-		header: "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff",
+		header: []byte("\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"),
 		sum:    crc32.NewIEEE(),
 		trailer: func(out []byte, sum, size uint32) []byte {
 			return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(out, sum), size)
@@ -37,7 +36,7 @@ func newGzipEncoder() encoder {
 
 func newZlibEncoder() encoder {
 	return newDeflateEncoder(&deflateFormat{
-		header:  "\x78\x9c",
+		header:  []byte("\x78\x9c"),
 		sum:     adler32.New(),
 		trailer: func(out []byte, sum, _ uint32) []byte { return binary.BigEndian.AppendUint32(out, sum) },
 	})
@@ -48,14 +47,19 @@ type deflater struct {
 	out bytes.Buffer
 }
 
-var deflaters sync.Pool
+// tinyStream is the size below which the library seeks no matches. It would still try a Huffman code, which takes
+// most of the time of a SequenceFile with compressed records, and whose table is about as long as the data.
+const tinyStream = 128
 
-func (*deflateFormat) compress(p *piece) (err error) {
-	d, ok := deflaters.Get().(*deflater)
-	if !ok {
-		d = &deflater{Writer: must(flate.NewWriter(nil, flate.DefaultCompression))}
+func (*deflateFormat) compress(p *piece, with *compressors) (err error) {
+	if size := byte(len(p.input)); len(p.input) < tinyStream {
+		p.output = append(append(p.output[:0], 1, size, 0, ^size, 0xff), p.input...) // a last block, stored
+		return nil
 	}
-	defer deflaters.Put(d)
+	d := made(&with.deflate)
+	if d.Writer == nil {
+		d.Writer = must(flate.NewWriter(nil, flate.DefaultCompression))
+	}
 	d.out = *bytes.NewBuffer(p.output[:0])
 	d.ResetDict(&d.out, p.input[:p.history])
 	if _, err = d.Write(p.data()); err != nil {
@@ -74,8 +78,7 @@ func (f *deflateFormat) join(p *piece, first bool) []byte {
 	if first {
 		f.sum.Reset()
 		f.size = 0
-		f.joined = append(append(f.joined[:0], f.header...), p.output...)
-		p.output, f.joined = f.joined, p.output
+		p.output = slices.Insert(p.output, 0, f.header...)
 	}
 	_, _ = f.sum.Write(p.data()) // A hash cannot fail.
 	f.size += uint32(len(p.data()))

@@ -126,20 +126,22 @@ func (d *framedDecoder) advance() error {
 type framedFormat struct {
 	bound func(size int) int
 	// encode compresses data into out, which has room for its bound, and returns the length.
-	encode func(out, data []byte) (int, error)
+	encode func(out, data []byte, with *compressors) (int, error)
 }
 
 func newSnappyEncoder() encoder {
-	encode := func(out, data []byte) (int, error) { return len(s2.EncodeSnappy(out, data)), nil }
+	encode := func(out, data []byte, _ *compressors) (int, error) { return len(s2.EncodeSnappy(out, data)), nil }
 	return &pipeline{format: framedFormat{s2.MaxEncodedLen, encode}, size: chunkSize}
 }
 
 func newLz4Encoder() encoder {
-	encode := func(out, data []byte) (int, error) { return lz4.CompressBlock(data, out, nil) }
+	encode := func(out, data []byte, with *compressors) (int, error) {
+		return made(&with.lz4).CompressBlock(data, out)
+	}
 	return &pipeline{format: framedFormat{lz4.CompressBlockBound, encode}, size: chunkSize}
 }
 
-func (f framedFormat) compress(p *piece) error {
+func (f framedFormat) compress(p *piece, with *compressors) error {
 	data := p.data()
 	p.output = binary.BigEndian.AppendUint32(p.output[:0], uint32(len(data)))
 	if len(data) == 0 {
@@ -147,7 +149,7 @@ func (f framedFormat) compress(p *piece) error {
 	}
 	room := f.bound(len(data))
 	out := slices.Grow(p.output, 4+room)[:8+room]
-	n, err := f.encode(out[8:], data)
+	n, err := f.encode(out[8:], data, with)
 	binary.BigEndian.PutUint32(out[4:], uint32(n))
 	p.output = out[:8+n]
 	return err

@@ -2,8 +2,9 @@ package codec
 
 import (
 	"io"
-	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // piece is a fixed share of a stream, which is compressed by itself.
@@ -19,92 +20,104 @@ type piece struct {
 
 func (p *piece) data() []byte { return p.input[p.history:] }
 
+var pieces = sync.Pool{New: func() any { return new(piece) }}
+
 // pieceFormat is a format that can be compressed in pieces. Only a stream's last piece is short, and only an empty
 // stream's is empty.
 type pieceFormat interface {
 	// compress sets a piece's output. Calls run concurrently.
-	compress(p *piece) error
+	compress(p *piece, with *compressors) error
 	// join is called for each piece in order, and returns what to write for it.
 	join(p *piece, first bool) []byte
 }
 
-// piecesInFlight bounds a writer's memory, and the cores that it can use.
-const piecesInFlight = 4
-
-// compressing has a place for each core, so that many writers do not hold more compressors than can run.
-var compressing = make(chan struct{}, runtime.GOMAXPROCS(0))
+// inFlight counts the pieces of all writers that have been launched and not yet written.
+var inFlight atomic.Int64
 
 // pipeline is an encoder that compresses pieces in the background, and writes them in order from the caller's
-// goroutine.
+// goroutine. Alone it launches enough for every core, and among many only one.
 type pipeline struct {
 	format        pieceFormat
 	size, history int
 
-	out  io.Writer
-	ring [piecesInFlight + 1]piece
-	// The pieces from written up to filling are in flight.
-	written, filling int
-	err              error
+	out      io.Writer
+	filling  *piece
+	launched []*piece
+	started  bool
+	err      error
 }
 
-func (w *pipeline) piece(n int) *piece { return &w.ring[n%len(w.ring)] }
+func (w *pipeline) Reset(out io.Writer) { w.out, w.started, w.err = out, false, nil }
 
-func (w *pipeline) Reset(out io.Writer) {
-	w.out, w.written, w.filling, w.err = out, 0, 0, nil
-	w.piece(0).begin(nil)
-}
-
-func (p *piece) begin(history []byte) {
+func (w *pipeline) begin(history []byte) {
+	p, _ := pieces.Get().(*piece)
 	p.input, p.history, p.last = append(p.input[:0], history...), len(history), false
+	w.filling = p
 }
 
 func (w *pipeline) Write(data []byte) (int, error) {
+	if w.filling == nil {
+		w.begin(nil)
+	}
 	n := 0
 	for n < len(data) && w.err == nil {
-		p := w.piece(w.filling)
+		p := w.filling
 		room := min(w.size-len(p.data()), len(data)-n)
 		if room == 0 {
 			w.launch(p)
 			continue
 		}
-		p.input = append(p.input, data[n:n+room]...)
+		p.input = append(slices.Grow(p.input, w.size-len(p.data())), data[n:n+room]...)
 		n += room
 	}
 	return n, w.err
 }
 
 func (w *pipeline) launch(p *piece) {
-	p.done.Go(func() { w.compress(p) })
-	if w.filling++; w.filling-w.written == len(w.ring) {
+	for len(w.launched) > 0 && inFlight.Load() >= 2*int64(cap(idle())) {
 		w.writeOldest()
 	}
-	w.piece(w.filling).begin(p.input[len(p.input)-w.history:])
+	inFlight.Add(1)
+	w.launched = append(w.launched, p)
+	p.done.Go(func() { w.compress(p) })
+	w.begin(p.input[len(p.input)-w.history:])
 }
 
 func (w *pipeline) compress(p *piece) {
-	compressing <- struct{}{}
-	p.err = w.format.compress(p)
-	<-compressing
+	with := <-idle()
+	p.err = w.format.compress(p, with)
+	idle() <- with
 }
 
 func (w *pipeline) writeOldest() {
-	p := w.piece(w.written)
+	p := w.launched[0]
+	w.launched = slices.Delete(w.launched, 0, 1)
 	p.done.Wait()
+	w.write(p)
+	inFlight.Add(-1)
+}
+
+func (w *pipeline) write(p *piece) {
 	if w.err == nil {
 		w.err = p.err
 	}
 	if w.err == nil {
-		_, w.err = w.out.Write(w.format.join(p, w.written == 0))
+		_, w.err = w.out.Write(w.format.join(p, !w.started))
 	}
-	w.written++
+	w.started = true
+	pieces.Put(p)
 }
 
 func (w *pipeline) Close() error {
-	p := w.piece(w.filling)
-	p.last = true
+	if w.filling == nil {
+		w.begin(nil)
+	}
+	p := w.filling
+	w.filling, p.last = nil, true
 	w.compress(p)
-	for w.written <= w.filling {
+	for len(w.launched) > 0 {
 		w.writeOldest()
 	}
+	w.write(p)
 	return w.err
 }

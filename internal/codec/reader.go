@@ -82,6 +82,8 @@ func (s *readState) explain(err error) error {
 		return io.EOF
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return problem.New(problem.Failure, "%s data is truncated", s.codec.Name).WithFix(fix, s.codec.Extension)
+	case errors.Is(err, errWindow), errors.Is(err, errDictionary):
+		return problem.New(problem.Failure, "%s data %w", s.codec.Name, err).WithFix("Compress the file again, without --long or -D.")
 	}
 	return problem.New(problem.Failure, "%s data is corrupt: %w", s.codec.Name, err).WithFix(fix, s.codec.Extension)
 }

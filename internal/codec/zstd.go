@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bufio"
+	"errors"
 	"io"
 
 	"github.com/klauspost/compress/zstd"
@@ -9,6 +10,12 @@ import (
 
 // maxZstdWindow is the most history that the reference library, and so Hadoop, keeps for a frame.
 const maxZstdWindow = 128 << 20
+
+// These frames may be whole, but Hadoop cannot read them either.
+var (
+	errWindow     = errors.New("is damaged, or needs more than 128 MiB of history")
+	errDictionary = errors.New("needs a dictionary")
+)
 
 type zstdDecoder struct {
 	frames *zstd.Decoder
@@ -34,7 +41,14 @@ func (d *zstdDecoder) Read(p []byte) (int, error) {
 	if d.err != nil {
 		return 0, d.err
 	}
-	return d.frames.Read(p)
+	n, err := d.frames.Read(p)
+	switch {
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		err = errWindow
+	case errors.Is(err, zstd.ErrUnknownDictionary):
+		err = errDictionary
+	}
+	return n, err
 }
 
 // newZstdEncoder writes one frame, which keeps the library's own two background stages busy.

@@ -3,8 +3,6 @@ package bzip2
 import (
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
-	"math/bits"
 
 	"kozo/internal/codec/bitio"
 )
@@ -29,11 +27,8 @@ type block struct {
 	alphabet  []byte
 	selectors []uint8
 	codes     [maxCodes]code
-	counts    [256]uint32
-	// links holds a byte of the sorted block in its low bits, and above them the index of the next.
-	links   [maxBlockSize]uint32
-	text    [maxBlockSize]byte
-	scratch [16 << 10]byte
+	summer    summer
+	unsorter
 }
 
 // decode reads a block from just after its marker. It succeeds only if the checksum is right.
@@ -53,7 +48,7 @@ func (b *block) decode(in *bitio.Reader) error {
 	if randomised {
 		derandomise(text)
 	}
-	if b.sum(runs{text: text}) != b.checksum {
+	if b.summer.sum(runs{text: text}) != b.checksum {
 		return in.Check(errChecksum)
 	}
 	b.runs = runs{text: text}
@@ -175,75 +170,4 @@ func moveToFront(list *[256]byte, rank uint8) {
 	head := binary.LittleEndian.Uint64(list[:])
 	kept := ^uint64(0xff) << (8 * rank & 63)
 	binary.LittleEndian.PutUint64(list[:], head&kept|head<<8&^kept|uint64(value))
-}
-
-// unsort inverts the Burrows-Wheeler transform.
-func (b *block) unsort(size, origin int) []byte {
-	links, text := b.links[:size], b.text[:size]
-	var total uint32
-	for value, count := range b.counts {
-		b.counts[value] = total
-		total += count
-	}
-	for i := range links {
-		place := &b.counts[byte(links[i])]
-		links[*place] |= uint32(i) << 8
-		*place++
-	}
-	link := links[origin]
-	for i := range text {
-		link = links[link>>8]
-		text[i] = byte(link)
-	}
-	return text
-}
-
-// sum is bzip2's checksum: CRC-32 with every byte mirrored, which lets the hardware compute it.
-func (b *block) sum(data runs) uint32 {
-	var crc uint32
-	for !data.done() {
-		n := data.expand(b.scratch[:])
-		for i := 0; i < n; i += 8 {
-			binary.BigEndian.PutUint64(b.scratch[i:], bits.Reverse64(binary.LittleEndian.Uint64(b.scratch[i:])))
-		}
-		crc = crc32.Update(crc, crc32.IEEETable, b.scratch[:n])
-	}
-	return bits.Reverse32(crc)
-}
-
-// runs expands text in which four equal bytes are followed by a count of further ones. That can make a block fifty
-// times larger, so it is never held expanded.
-type runs struct {
-	text  []byte
-	value byte
-	equal int // how many times in a row value has just been seen
-	owed  int // repeats of value that are still to be given
-}
-
-func (r *runs) done() bool { return len(r.text) == 0 && r.owed == 0 }
-
-func (r *runs) expand(out []byte) int {
-	n := 0
-	for n < len(out) && !r.done() {
-		switch {
-		case r.owed > 0:
-			for ; r.owed > 0 && n < len(out); r.owed-- {
-				out[n] = r.value
-				n++
-			}
-		case r.equal == 4:
-			r.owed, r.equal, r.text = int(r.text[0]), 0, r.text[1:]
-		default:
-			text, value, equal, i := r.text[:min(len(r.text), len(out)-n)], r.value, r.equal, 0
-			for ; i < len(text) && equal < 4; i++ {
-				if equal++; text[i] != value {
-					equal = 1
-				}
-				value = text[i]
-			}
-			n += copy(out[n:], text[:i])
-			r.text, r.value, r.equal = r.text[i:], value, equal
-		}
-	}
-	return n
 }

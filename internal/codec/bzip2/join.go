@@ -5,41 +5,59 @@ import "encoding/binary"
 // Header starts a stream of blocks of any size.
 const Header = "BZh9"
 
-// Joiner makes one stream from the blocks of many, since some readers stop silently at the end of a file's first
-// stream. The zero value is ready to follow Header.
+// Joiner makes one stream of blocks that were compressed apart, since some readers stop silently at the end of a
+// file's first stream. The zero value is ready to follow Header.
 type Joiner struct {
 	checksum uint32
-	pending  uint64 // its low count bits do not fill a byte yet
-	count    uint
+	bits     bitWriter
 }
 
-// AppendBlock appends the block of a valid stream that has exactly one.
-func (j *Joiner) AppendBlock(out, stream []byte) []byte {
-	j.checksum = combine(j.checksum, binary.BigEndian.Uint32(stream[headerSize+markerBits/8:]))
-	// The last 80 bits and the padding are the stream's end, so the block's last bits are in the byte before.
-	tail := len(stream) - 11
-	word := binary.BigEndian.Uint64(stream[tail:])
-	used := uint(8)
-	for used > 1 && word<<used>>(64-markerBits) != endMarker {
-		used--
+// AppendBlock appends what an Encoder made.
+func (j *Joiner) AppendBlock(out, block []byte) []byte {
+	j.checksum = combine(j.checksum, binary.BigEndian.Uint32(block[markerBits/8:]))
+	j.bits.out = out
+	for ; len(block) >= 4+2; block = block[4:] {
+		j.bits.write(uint64(binary.BigEndian.Uint32(block)), 32)
 	}
-	for _, b := range stream[headerSize:tail] {
-		out = j.append(out, uint64(b), 8)
+	for ; len(block) > 2; block = block[1:] {
+		j.bits.write(uint64(block[0]), 8)
 	}
-	return j.append(out, word>>(64-used), used)
+	padding := uint(block[1])
+	j.bits.write(uint64(block[0]>>padding), 8-padding)
+	return j.bits.out
 }
 
 // AppendEnd ends the stream.
 func (j *Joiner) AppendEnd(out []byte) []byte {
-	out = j.append(out, endMarker, markerBits)
-	out = j.append(out, uint64(j.checksum), 32)
-	return j.append(out, 0, -j.count%8)
+	j.bits.out = out
+	j.bits.write(endMarker>>32, 16)
+	j.bits.write(endMarker&(1<<32-1), 32)
+	j.bits.write(uint64(j.checksum), 32)
+	j.bits.finish()
+	return j.bits.out
 }
 
-func (j *Joiner) append(out []byte, bits uint64, n uint) []byte {
-	j.pending = j.pending<<n | bits
-	for j.count += n; j.count >= 8; j.count -= 8 {
-		out = append(out, byte(j.pending>>(j.count-8)))
+// bitWriter appends bits to out, high ones first.
+type bitWriter struct {
+	out     []byte
+	pending uint64 // its low count bits are not in out yet
+	count   uint
+}
+
+// write takes n bits, at most 32.
+func (w *bitWriter) write(bits uint64, n uint) {
+	w.pending = w.pending<<(n&63) | bits
+	if w.count += n; w.count >= 32 {
+		w.count -= 32
+		w.out = binary.BigEndian.AppendUint32(w.out, uint32(w.pending>>(w.count&63)))
 	}
-	return out
+}
+
+// finish pads the last byte, and returns with how many bits.
+func (w *bitWriter) finish() (padding uint) {
+	padding = -w.count % 8
+	for w.write(0, padding); w.count > 0; w.count -= 8 {
+		w.out = append(w.out, byte(w.pending>>(w.count-8)))
+	}
+	return padding
 }

@@ -1,4 +1,5 @@
-// Package bzip2 reads bzip2 data from any block on, and joins blocks that were compressed apart into one stream.
+// Package bzip2 reads bzip2 data from any block on, and writes it a block at a time. No Go library starts
+// within a file, and the standard one cannot write.
 //
 // A file is one or more streams. Only a stream starts on a byte:
 //
@@ -33,7 +34,7 @@ var (
 	errStreamChecksum = errors.New("a stream has the wrong checksum")
 )
 
-// Reader decompresses a file or a split of one. It is some 5 MB large, and can be used again.
+// Reader decompresses a file or a split of one. It is some 6 MB large, and can be used again.
 type Reader struct {
 	in    bitio.Reader
 	block block
