@@ -122,6 +122,8 @@ func printComparison(w io.Writer, c *doctorAgainst) {
 	switch {
 	case c.Settings == nil:
 		fmt.Fprintln(w, "\nThe settings cannot be compared: a history has no _conf.xml beside it.")
+	case c.SettingsOmitted > 0:
+		fmt.Fprintf(w, "\nSettings that changed, apart from %s that only one of the two engines records:\n", show.Number(int64(c.SettingsOmitted)))
 	case len(c.Settings) == 0:
 		fmt.Fprintln(w, "\nThe settings are the same.")
 	default:

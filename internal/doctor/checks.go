@@ -39,6 +39,9 @@ func (e *exam) checkSpread() (Verdict, string) {
 		return CannotTell, "no attempt names its host"
 	}
 	summary := many(len(hosts), "host") + " ran tasks"
+	if e.asked != nil {
+		summary = fmt.Sprintf("%d of %s asked for joined; %s", len(e.job.Run.Seats()), many(e.asked.Workers, "worker"), summary)
+	}
 	if e.job.State != history.Succeeded {
 		return CannotTell, summary + ", and the job did not run to its end"
 	}

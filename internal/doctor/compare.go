@@ -18,6 +18,8 @@ type Comparison struct {
 	After  id.Job `json:"after"`
 	// Settings is nil unless both histories came with theirs.
 	Settings []SettingChange `json:"settings"`
+	// SettingsOmitted counts those that are left out because the runs were on different engines: see Compare.
+	SettingsOmitted int `json:"settings_omitted"`
 	// Measures has those that both histories give.
 	Measures []Measure `json:"measures"`
 	// HostsGone ran tasks only before, and HostsNew only after.
@@ -40,7 +42,8 @@ type Measure struct {
 	After  float64 `json:"after"`
 }
 
-// Compare lists the differences between two runs.
+// Compare lists the differences between two runs. Hadoop saves its hundreds of defaults with each job, so across engines
+// it leaves out the settings that only a history of Hadoop's has, and kozo's notes to itself.
 func Compare(before, after *history.Job) *Comparison {
 	c := &Comparison{
 		Before: before.ID, After: after.ID, Measures: []Measure{},
@@ -48,6 +51,13 @@ func Compare(before, after *history.Job) *Comparison {
 	}
 	if before.Settings != nil && after.Settings != nil {
 		c.Settings = changedSettings(lastingSettings(before), lastingSettings(after))
+		if was, now := platformOf(before).engine, platformOf(after).engine; was != now {
+			all := len(c.Settings)
+			c.Settings = slices.DeleteFunc(c.Settings, func(s SettingChange) bool {
+				return s.After == nil && was != onKozo || s.Before == nil && now != onKozo || strings.HasPrefix(s.Name, "kozo.job.")
+			})
+			c.SettingsOmitted = all - len(c.Settings)
+		}
 	}
 	later := measuresOf(after)
 	for i, m := range measuresOf(before) {

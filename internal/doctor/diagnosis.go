@@ -73,7 +73,9 @@ type Finding struct {
 	// Attempts names the worst attempts first, and at most 100.
 	Attempts []string `json:"attempts"`
 	Hosts    []string `json:"hosts"`
-	Keys     []string `json:"keys"`
+	// Workers are named only in a cluster run of kozo's.
+	Workers []string `json:"workers"`
+	Keys    []string `json:"keys"`
 	// Fix has options to add to the job's command, each ready for a shell. It is empty where no option helps.
 	Fix []string `json:"fix"`
 	// Advice says what to do, in words.

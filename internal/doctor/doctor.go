@@ -121,7 +121,7 @@ func (e *exam) report(f Finding) {
 		e.findings = slices.DeleteFunc(e.findings, func(other Finding) bool { return other.Cause == f.Cause })
 	}
 	f.Seconds = math.Round(f.Seconds*1000) / 1000
-	for _, list := range []*[]string{&f.Evidence, &f.Attempts, &f.Hosts, &f.Keys, &f.Fix} {
+	for _, list := range []*[]string{&f.Evidence, &f.Attempts, &f.Hosts, &f.Workers, &f.Keys, &f.Fix} {
 		*list = append([]string{}, slices.DeleteFunc(*list, func(text string) bool { return text == "" })...)
 	}
 	e.findings = append(e.findings, f)

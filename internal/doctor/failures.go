@@ -21,7 +21,7 @@ type failure struct {
 // attempt that lost its race is not among them, nor is one that was pre-empted.
 func wasLost(a *history.Attempt) bool {
 	return a.State == history.Failed || a.State == history.Killed &&
-		(a.FirstFinish > 0 || strings.Contains(a.Error, "Lost task tracker") ||
+		(a.FirstFinish > 0 || a.WentWithWorker || strings.Contains(a.Error, "Lost task tracker") ||
 			strings.Contains(a.Error, "unusable node") || strings.Contains(a.Error, "*lost* node"))
 }
 
@@ -76,19 +76,6 @@ func kindOf(reason string) string {
 	return strings.Join(kept, " ")
 }
 
-// hostsOf lists the hosts of some attempts, the one with the most first, and gives their counts.
-func hostsOf(attempts []*history.Attempt) ([]string, map[string]int) {
-	var hosts []string
-	counts := map[string]int{}
-	for _, attempt := range attempts {
-		if counts[attempt.Host]++; counts[attempt.Host] == 1 && attempt.Host != "" {
-			hosts = append(hosts, attempt.Host)
-		}
-	}
-	slices.SortStableFunc(hosts, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
-	return hosts, counts
-}
-
 // describeFailures fills in a finding's evidence, and returns all the lost attempts.
 func (e *exam) describeFailures(f *Finding, groups []*failure) []*history.Attempt {
 	const shown = 4
@@ -101,13 +88,14 @@ func (e *exam) describeFailures(f *Finding, groups []*failure) []*history.Attemp
 		if more := len(group.attempts) - 1; more > 0 {
 			line += fmt.Sprintf(" and %d more", more)
 		}
-		if hosts, counts := hostsOf(group.attempts); e.engine != onKozo && len(hosts) > 0 {
-			for i, host := range hosts {
-				if len(hosts) > 1 {
-					hosts[i] = fmt.Sprintf("%s (%d)", host, counts[host])
+		if places, counts := placesOf(group.attempts, e.placeOf); e.hasHosts() && len(places) > 0 {
+			names := namesOf(places)
+			for i, p := range places {
+				if len(places) > 1 {
+					names[i] = fmt.Sprintf("%s (%d)", cmp.Or(p.worker, p.host), counts[p])
 				}
 			}
-			line += ", on " + some(hosts)
+			line += ", on " + some(names)
 		}
 		f.Evidence = append(f.Evidence, line+": "+group.reason)
 	}
@@ -117,7 +105,8 @@ func (e *exam) describeFailures(f *Finding, groups []*failure) []*history.Attemp
 	for _, attempt := range all {
 		f.Attempts = append(f.Attempts, attempt.ID)
 	}
-	f.Hosts, _ = hostsOf(all)
+	places, _ := placesOf(all, e.placeOf)
+	f.blame(places)
 	return all
 }
 
@@ -139,6 +128,9 @@ func (e *exam) failedAttempts() {
 	if restarts > 0 { // The attempts that died with a master leave no record, only a hole.
 		fixed = fixed.prompt(e.norms)
 	}
+	if len(e.casualties()) > 0 { // Their slots stood empty afterwards.
+		fixed = fixed.staffed(e.workerSlots(), e.norms)
+	}
 	seconds, ok := e.adopt(fixed, plainFault)
 	if !ok {
 		return
@@ -146,6 +138,7 @@ func (e *exam) failedAttempts() {
 	f := Finding{Cause: FailedAttempts, Seconds: seconds}
 	lost := e.describeFailures(&f, groups)
 	f.Summary, f.Advice = fmt.Sprintf("the work of %s was lost and done again", many(len(lost), "attempt")), e.failureAdvice(lost)
+	e.blameCasualties(&f, lost)
 	if restarts > 0 {
 		restarted := fmt.Sprintf("the application master was restarted %s, and the attempts then running were lost", often(restarts))
 		if len(lost) > 0 {
@@ -165,8 +158,8 @@ func (e *exam) failureAdvice(lost []*history.Attempt) string {
 	for _, attempt := range lost {
 		tasks[attempt.Task] = true
 	}
-	hosts, counts := hostsOf(lost)
-	if len(hosts) > 0 && len(tasks) > 2 && 4*counts[hosts[0]] >= 3*len(lost) && len(e.job.Hosts()) > 2 {
+	hosts, counts := placesOf(lost, e.placeOf)
+	if len(hosts) > 0 && len(tasks) > 2 && 4*counts[hosts[0]] >= 3*len(lost) && len(e.places(e.placeOf)) > 2 {
 		return fmt.Sprintf("%s of them were on %s: check that host, or take it out of service.", percent(float64(counts[hosts[0]]), float64(len(lost))), hosts[0])
 	}
 	if facts := lost[0].Facts; facts != nil && facts.Failure != nil && facts.Failure.Fix != "" {
@@ -220,6 +213,7 @@ func (e *exam) jobFailed() {
 		return cmp.Compare(len(filter(b.attempts, fatal)), len(filter(a.attempts, fatal)))
 	})
 	lost := e.describeFailures(&f, groups)
+	f.Evidence = append(e.accountOfCasualties(), f.Evidence...)
 	culprits := filter(lost, fatal)
 	f.Advice = e.failureAdvice(append(culprits, lost...))
 	switch {

@@ -18,34 +18,32 @@ type sample struct {
 	factor, normal float64
 }
 
-// samplesByHost measures a stage's attempts against the typical task. An attempt that was overtaken by another and
+// samplesByPlace measures a stage's attempts against the typical task. An attempt that was overtaken by another and
 // killed counts if it was slow by then.
-func (e *exam) samplesByHost(s *stage, typical *task) map[string][]sample {
-	byHost := map[string][]sample{}
-	mapsEnd := MapsEnd(e.job)
+func (e *exam) samplesByPlace(s *stage, where func(*history.Attempt) place) map[place][]sample {
+	byPlace, typical, mapsEnd := map[place][]sample{}, &s.typical, MapsEnd(e.job)
 	for _, t := range s.tasks {
 		size := t.sizeAgainst(typical)
 		expected := max(e.expected(s, typical, max(size, 1)), e.jitter/2)
 		normal := min(e.expected(s, typical, size), t.work) + t.copying
-		byHost[t.Host] = append(byHost[t.Host], sample{t, t.Attempt, t.work / expected, normal})
+		byPlace[where(t.Attempt)] = append(byPlace[where(t.Attempt)], sample{t, t.Attempt, t.work / expected, normal})
 		for _, other := range t.Task.Attempts {
 			if factor := e.overtaken(t, other, mapsEnd) / expected; factor >= slowFactor {
-				byHost[other.Host] = append(byHost[other.Host], sample{t, other, factor, normal})
+				byPlace[where(other)] = append(byPlace[where(other)], sample{t, other, factor, normal})
 			}
 		}
 	}
-	delete(byHost, "")
-	return byHost
+	return byPlace
 }
 
 func isSlow(s sample) bool { return s.factor >= slowFactor }
 
 // slowHosts finds the hosts on which several attempts were slow, and nearly all those of a stage.
-func (e *exam) slowHosts() (hosts []string, samples [2]map[string][]sample) {
+func (e *exam) slowHosts(where func(*history.Attempt) place) (hosts []place, samples [2]map[place][]sample) {
 	for i, s := range []*stage{&e.maps, &e.reduces} {
-		samples[i] = e.samplesByHost(s, &s.typical)
+		samples[i] = e.samplesByPlace(s, where)
 	}
-	all := e.job.Hosts()
+	all := e.places(where)
 	for _, host := range all {
 		ofMaps, ofReduces := samples[0][host], samples[1][host]
 		for _, evidence := range [][]sample{ofMaps, ofReduces, slices.Concat(ofMaps, ofReduces)} {
@@ -64,7 +62,12 @@ func (e *exam) slowHosts() (hosts []string, samples [2]map[string][]sample) {
 }
 
 func (e *exam) slowHost() {
-	hosts, samples := e.slowHosts()
+	hosts, samples := e.slowHosts(e.placeOf)
+	if e.asked != nil && len(e.job.Hosts()) < len(e.job.Run.Workers) { // Workers that share a host may each have too few attempts.
+		if whole, pooled := e.slowHosts(hostOf); len(whole) > 0 {
+			hosts, samples = whole, pooled
+		}
+	}
 	if len(hosts) == 0 {
 		return
 	}
@@ -86,11 +89,12 @@ func (e *exam) slowHost() {
 	}
 	slices.SortStableFunc(slow, func(a, b sample) int { return cmp.Compare(b.factor, a.factor) })
 	f := Finding{
-		Cause: SlowHost, Seconds: seconds, Hosts: hosts,
+		Cause: SlowHost, Seconds: seconds,
 		Summary: fmt.Sprintf("%s on %s took %s as long as others with as much input",
-			many(len(slow), "attempt"), some(hosts), times(medianOf(slow, func(s sample) float64 { return s.factor }))),
+			many(len(slow), "attempt"), some(namesOf(hosts)), times(medianOf(slow, func(s sample) float64 { return s.factor }))),
 		Advice: "Check the load, the disks and the memory there, or take the host out of service.",
 	}
+	f.blame(hosts)
 	for i, one := range slow {
 		one.explained, f.Attempts = true, append(f.Attempts, one.attempt.ID)
 		if e.stageOf(one.task).slowHost = true; i < 3 {
@@ -149,15 +153,10 @@ func (e *exam) useOfHosts() (use map[string]hostUse, waiting float64) {
 	return use, from.Until(to).Seconds()
 }
 
-// absentHosts are those that ran nothing and yet are known: from the user, from kozo's workers, from the application
-// master, or from where the input was stored.
+// absentHosts are those that ran nothing and yet are known: from the user, from the application master,
+// or from where the input was stored.
 func (e *exam) absentHosts(use map[string]hostUse, usualSlots int) []string {
 	known, stored := slices.Clone(e.cluster), map[string]bool{}
-	if e.job.Run != nil {
-		for _, worker := range e.job.Run.Workers {
-			known = append(known, worker.Host)
-		}
-	}
 	// A master leaves no room for a task on a small host.
 	masterSlots := e.number("yarn.app.mapreduce.am.resource.mb", 2048) / e.number("mapreduce.map.memory.mb", 1024)
 	for _, master := range e.job.Masters {
@@ -198,6 +197,10 @@ func shortName(host string) string {
 
 // idleHost looks for hosts that ran little or nothing while maps were waiting and the other hosts were busy.
 func (e *exam) idleHost() {
+	if e.asked != nil {
+		e.lateWorkers()
+		return
+	}
 	if !e.open(&e.maps) || len(e.maps.tasks) <= e.plan.maps.firstWave {
 		return
 	}
@@ -232,7 +235,7 @@ func (e *exam) idleHost() {
 		Advice: map[engine]string{
 			onTrackers: "Check that its TaskTracker is up, and that `hadoop job -list-active-trackers` shows it.",
 			onYARN:     "Check that `yarn node -list -all` shows it as RUNNING, and whether other jobs had filled it.",
-			onKozo:     "Check why its worker joined late or left early.",
+			onKozo:     "To use more than this machine, add --on and --workers.",
 		}[e.engine],
 	}
 	for _, host := range idle[:min(len(idle), 3)] {

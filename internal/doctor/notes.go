@@ -15,8 +15,11 @@ import (
 func (e *exam) notes() []string {
 	notes := append(e.misspelt(), e.stillRunning())
 	if e.job.Run != nil && e.job.State == history.Succeeded {
-		notes = append(notes, e.bottleneck(&e.maps, "mapper"), e.bottleneck(&e.reduces, "reducer"), e.keyNote(), e.combinerNote(), e.reducerNote())
+		notes = append(notes, e.bottleneck(&e.maps, "mapper"), e.bottleneck(&e.reduces, "reducer"), e.keyNote(), e.combinerNote(), e.reducerNote(), e.localityNote())
 		notes = append(notes, e.loadNotes()...)
+	}
+	if e.finding(FailedAttempts, JobFailed) == nil {
+		notes = append(notes, e.accountOfCasualties()...)
 	}
 	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 }
@@ -117,16 +120,30 @@ func (e *exam) reducerNote() string {
 	return fmt.Sprintf("%s would fill the slots; the job had %d.", many(slots, "reducer"), len(e.reduces.tasks))
 }
 
+// loadNotes names the worker with the most of each trouble.
 func (e *exam) loadNotes() []string {
+	loads := slices.SortedFunc(maps.Values(e.job.Run.Loads), func(a, b history.HostLoad) int { return cmp.Compare(a.Worker, b.Worker) })
+	others := func(troubled []history.HostLoad) string {
+		if len(troubled) == 1 {
+			return ""
+		}
+		return fmt.Sprintf(", the worst of %s", many(len(troubled), "worker"))
+	}
 	var notes []string
-	for _, worker := range slices.Sorted(maps.Keys(e.job.Run.Loads)) {
-		load := e.job.Run.Loads[worker]
-		if load.IOWait >= 0.2 {
-			notes = append(notes, fmt.Sprintf("The cores of worker %s waited for disks %s of the time.", worker, percent(load.IOWait, 1)))
-		}
-		if load.SwappedBytes >= 1<<20 {
-			notes = append(notes, fmt.Sprintf("The machine of worker %s swapped %s. Lower --memory or --slots.", worker, size(float64(load.SwappedBytes))))
-		}
+	if waiting := filter(loads, func(l history.HostLoad) bool { return l.IOWait >= 0.2 }); len(waiting) > 0 {
+		worst := slices.MaxFunc(waiting, func(a, b history.HostLoad) int { return cmp.Compare(a.IOWait, b.IOWait) })
+		notes = append(notes, fmt.Sprintf("The cores of %s waited for disks %s of the time%s.", e.machineOf(worst), percent(worst.IOWait, 1), others(waiting)))
+	}
+	if swapping := filter(loads, func(l history.HostLoad) bool { return l.SwappedBytes >= 1<<20 }); len(swapping) > 0 {
+		worst := slices.MaxFunc(swapping, func(a, b history.HostLoad) int { return cmp.Compare(a.SwappedBytes, b.SwappedBytes) })
+		notes = append(notes, fmt.Sprintf("Memory ran short on %s: it swapped %s%s. Lower --memory or --slots.", e.machineOf(worst), size(float64(worst.SwappedBytes)), others(swapping)))
 	}
 	return notes
+}
+
+func (e *exam) machineOf(load history.HostLoad) string {
+	if e.asked != nil {
+		return load.Worker + "'s machine"
+	}
+	return "the machine"
 }

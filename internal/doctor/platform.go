@@ -23,6 +23,8 @@ const (
 type platform struct {
 	engine   engine
 	settings map[string]string
+	// asked is nil except in a cluster run of kozo's.
+	asked *history.Cluster
 	// oldNames is set for the versions that know only the mapred.* names.
 	oldNames bool
 	norms
@@ -35,6 +37,8 @@ type norms struct {
 	// gap is how long a free slot waits for its next task, and launch is how long a job waits for its first.
 	// Up to twice as long is no fault.
 	gap, launch float64
+	// joining is the longest that a cluster with room takes to start kozo's workers.
+	joining float64
 	// usualStartup is what a task takes before its first record, and longestStartup is that on a crowded host.
 	usualStartup, longestStartup float64
 	// poll is how late a reduce learns that a map has ended.
@@ -46,6 +50,8 @@ type norms struct {
 func platformOf(job *history.Job) platform {
 	p := platform{settings: job.Settings, oldNames: job.Format != history.AvroJSON && job.Format != history.AvroBinary}
 	switch {
+	case job.Run != nil && job.Run.Cluster != nil:
+		p.engine, p.asked, p.norms = onKozo, job.Run.Cluster, clusterNorms(job.Run.Cluster.Engine)
 	case job.Run != nil || job.Format == history.AvroBinary && len(job.Masters) == 0:
 		p.engine, p.norms = onKozo, norms{
 			jitter: shortest.Seconds(), gap: 0.05, launch: 0.5, usualStartup: 0.002, longestStartup: 0.5, fewWaves: 7,
@@ -57,6 +63,20 @@ func platformOf(job *history.Job) platform {
 	}
 	return p
 }
+
+func clusterNorms(engine string) norms {
+	n := norms{jitter: 1, gap: 0.1, launch: 0.5, joining: 5, usualStartup: 0.004, longestStartup: 0.5, poll: 0.25, fewWaves: 7}
+	switch engine {
+	case "yarn": // A client, an application master and a container each start a JVM.
+		n.launch, n.joining = 8, 25
+	case "k8s":
+		n.launch, n.joining = 3, 15
+	}
+	return n
+}
+
+// hasHosts is false for a job that ran on the user's own machine.
+func (p *platform) hasHosts() bool { return p.engine != onKozo || p.asked != nil }
 
 // setting returns a property by its current name or a former one, and "" if the history does not have it.
 func (p *platform) setting(name string) string {

@@ -75,17 +75,6 @@ func (e *exam) slotsFor(s *stage) int {
 	return max(e.workerSlots(), p.firstWave)
 }
 
-func (e *exam) workerSlots() int {
-	slots := 0
-	for _, worker := range e.job.Run.Workers {
-		slots += max(worker.Slots, 0)
-	}
-	return min(max(slots, 1), maxSlots)
-}
-
-// maxSlots bounds what a damaged history can claim.
-const maxSlots = 1 << 20
-
 // cut is a new way to share out a stage's work.
 type cut struct {
 	tasks, slots int

@@ -28,7 +28,7 @@ func (e *exam) slowShuffle(rate float64) {
 	}
 	const compress = "mapreduce.map.output.compress"
 	copying, bytes := sum(slow, copyingOf), sum(slow, bytesOf)
-	bulky := bytes >= crawlingCopy*copying && e.setting(compress) != "true"
+	bulky := e.engine != onKozo && bytes >= crawlingCopy*copying && e.setting(compress) != "true"
 	fixed := e.plan
 	fixed.reduces = fixed.reduces.change(func(t *turn) {
 		normal := e.poll + max(t.task.bytes, 0)/normalCopy
@@ -49,15 +49,18 @@ func (e *exam) slowShuffle(rate float64) {
 			percent(copying, sum(slow, lengthOf)), many(len(slow), "reduce")),
 	}
 	for _, t := range slow[:min(len(slow), 3)] {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s on %s copied for %s, then took %s to sort and reduce %s.", t.ID, t.Host, took(t.copying), took(t.work), t.input()))
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s on %s copied for %s, then took %s to sort and reduce %s.", t.ID, e.placeOf(t.Attempt), took(t.copying), took(t.work), t.input()))
 	}
 	const copiers = "mapreduce.reduce.shuffle.parallelcopies"
-	if bulky {
+	switch {
+	case e.engine == onKozo:
+		f.Advice = "Check the network between the workers, or send less: drop fields that the reducer does not use."
+	case bulky:
 		f.Advice, f.Fix = "Send less: compress the maps' output, and drop fields that the reducer does not use.", []string{e.option(compress, true)}
-	} else {
+	default:
 		f.Advice = "That is far longer than so much data should take. Check the network, and the shuffle servers' logs for refused or repeated fetches."
 	}
-	if now := e.number(copiers, 5); now < 20 && float64(len(e.maps.tasks)) > now {
+	if now := e.number(copiers, 5); e.engine != onKozo && now < 20 && float64(len(e.maps.tasks)) > now {
 		f.Fix = append(f.Fix, e.option(copiers, min(len(e.maps.tasks), 20)))
 	}
 	for _, t := range slow {

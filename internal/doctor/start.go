@@ -32,12 +32,12 @@ func (s schedule) prompt(n norms) schedule {
 	saved, before := 0.0, 0.0
 	for i := range s.maps.slots[:s.maps.firstWave] {
 		lag := s.maps.slots[i].lag
-		saved += lag - before - shorten(lag-before, max(n.gap, n.jitter))
+		saved += lag - before - shorten(lag-before, max(n.gap, n.jitter, n.joining/2))
 		s.maps.slots[i].lag, before = lag-saved, lag
 	}
 	for i, o := range s.reduces.slots {
 		if o.share > 0 {
-			s.reduces.slots[i].lag = shorten(o.lag, n.gap)
+			s.reduces.slots[i].lag = shorten(o.lag, max(n.gap, n.joining/2))
 		}
 	}
 	return s
@@ -50,7 +50,10 @@ func (s schedule) usualGap() float64 {
 
 // promptLead is the time to the first task without undue delay. On YARN, the master waits in the queue first.
 func (e *exam) promptLead() float64 {
-	if e.engine != onYARN {
+	switch {
+	case e.plan.lead <= e.joining:
+		return e.plan.lead
+	case e.engine != onYARN:
 		return shorten(e.plan.lead, e.launch)
 	}
 	queued := min(e.job.Submit.Until(e.job.Masters[0].Start).Seconds(), e.plan.lead)
@@ -100,12 +103,23 @@ func (e *exam) slowStart() {
 	case e.engine == onTrackers && before.lead-fixed.lead < seconds/2 && gap > 2*normal.gap && gap < 4 && e.setting(outOfBand) != "true":
 		f.Advice = fmt.Sprintf("A TaskTracker asks for work only at its heartbeat. Set %s to true in the trackers' mapred-site.xml, "+
 			"so that one asks as soon as a task ends. That does not speed up a job's first tasks.", outOfBand)
+	case e.asked != nil && e.queued() > e.joining:
+		f.Summary, f.Advice = fmt.Sprintf("the job waited %s for its first worker", took(e.queued())), e.queueAdvice()
+		f.Evidence = append(f.Evidence, e.accountOfWaits())
 	case e.engine == onKozo:
-		f.Advice = "The workers came late, or the coordinator's machine was overloaded."
+		f.Advice = "The input was slow to list, or the machine that submitted the job was overloaded."
 	default:
 		f.Advice = "The cluster, or the job's queue, was probably full. Use a queue with room, or a quieter time."
 	}
 	e.report(f)
+}
+
+// queued is how long a cluster run of kozo's had no worker.
+func (e *exam) queued() float64 {
+	if len(e.job.Run.Workers) == 0 {
+		return 0
+	}
+	return e.asked.Asked.Until(e.job.Run.Workers[0].Joined).Seconds()
 }
 
 func longestGap(s schedule) float64 {

@@ -76,7 +76,8 @@ func (e *exam) slowTasks(s *stage) {
 			f.Evidence = append(f.Evidence, e.accountOfSlow(t, attempt))
 		}
 	}
-	f.Hosts, _ = hostsOf(attempts)
+	places, _ := placesOf(attempts, e.placeOf)
+	f.blame(places)
 	worst := slow[0]
 	factor := times(worked(worst) / max(s.typical.work, 0.001))
 	if f.Summary = fmt.Sprintf("one %s took %s as long as others with as much input", s.kind, factor); len(slow) > 1 {
@@ -96,7 +97,8 @@ func (e *exam) slowTasks(s *stage) {
 	}
 	if e.engine == onKozo {
 		f.Try = show.Command("kozo", "replay", attempts[0].ID)
-	} else if e.setting(speculation) == "false" {
+	}
+	if e.hasHosts() && e.setting(speculation) == "false" {
 		f.Evidence = append(f.Evidence, e.spell(speculation)+" was off. It is safe to turn on only if the task has no side effects.")
 	}
 	e.report(f)
@@ -106,5 +108,5 @@ func (e *exam) accountOfSlow(t *task, attempt *history.Attempt) string {
 	if attempt == t.Attempt {
 		return e.account(t)
 	}
-	return fmt.Sprintf("%s on %s was killed after %s; %s", attempt.ID, attempt.Host, took(attempt.Start.Until(attempt.Finish).Seconds()), e.account(t))
+	return fmt.Sprintf("%s on %s was killed after %s; %s", attempt.ID, e.placeOf(attempt), took(attempt.Start.Until(attempt.Finish).Seconds()), e.account(t))
 }

@@ -114,8 +114,8 @@ func PartFile(job *history.Job, task *history.Task) string {
 // account is one line about a task: where it ran, how long for how much, and which file it wrote.
 func (e *exam) account(t *task) string {
 	line := t.ID
-	if t.Host != "" && e.engine != onKozo {
-		line += " on " + t.Host
+	if t.Host != "" && e.hasHosts() {
+		line += " on " + e.placeOf(t.Attempt).String()
 	}
 	line += fmt.Sprintf(" took %s for %s", took(lengthOf(t)), t.input())
 	if t.groups > 0 {
