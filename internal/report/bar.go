@@ -25,6 +25,8 @@ type Bar struct {
 	// Unstarted marks an attempt that has no start. Its bar has no length.
 	Unstarted   bool `json:"unstarted,omitempty"`
 	Speculative bool `json:"speculative,omitempty"`
+	// Local marks a map that ran on a host that holds its input.
+	Local bool `json:"local,omitempty"`
 	// Lost marks a map that succeeded at End, and whose output was lost afterwards.
 	Lost bool `json:"lost,omitempty"`
 	// Step is the place on the critical path, from 1. The job depended on the attempt from StepFrom.
@@ -93,6 +95,7 @@ func (m barMaker) bar(attempt *history.Attempt) *Bar {
 	drawn.Start = cmp.Or(attempt.Start, drawn.Finish)
 	bar := &Bar{
 		ID: attempt.ID, Start: v.offset(drawn.Start), End: v.offset(drawn.Finish), Unstarted: attempt.Start == 0,
+		Local:       attempt.Locality == history.NodeLocal,
 		Speculative: isSpeculative(attempt), Lost: attempt.FirstFinish > 0, Failure: m.failure(attempt), attempt: attempt,
 	}
 	if state := m.job.StateOf(attempt); state != history.Succeeded {

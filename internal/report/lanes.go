@@ -15,10 +15,13 @@ import (
 // Server is one of kozo's workers, or a host in Hadoop's history.
 type Server struct {
 	// Name is empty for the attempts that were never placed.
-	Name   string            `json:"name"`
-	Worker *history.Worker   `json:"worker,omitempty"`
-	Load   *history.HostLoad `json:"load,omitempty"`
-	Lanes  []Lane            `json:"lanes"`
+	Name   string          `json:"name"`
+	Worker *history.Worker `json:"worker,omitempty"`
+	// State is a worker's, and Reason says why it was lost or avoided.
+	State  history.WorkerState `json:"state,omitempty"`
+	Reason string              `json:"reason,omitempty"`
+	Load   *history.HostLoad   `json:"load,omitempty"`
+	Lanes  []Lane              `json:"lanes"`
 }
 
 // Lane is a slot, with its bars in order of their start. A server that ran nothing has an empty one.
@@ -51,7 +54,9 @@ func (v *View) layOut(job *history.Job) {
 			if load, ok := job.Run.Loads[worker.Name]; ok {
 				s.Load = &load
 			}
-			workers[worker.Name], s.Worker = s, &worker
+			state, reason := worker.State(job.State)
+			workers[worker.Name], s.State, s.Reason = s, state, line(reason)
+			s.Worker = &history.Worker{Name: line(worker.Name), Host: line(worker.Host), Slots: worker.Slots, Memory: worker.Memory, Joined: worker.Joined}
 		}
 	}
 	bars := v.bars(job)

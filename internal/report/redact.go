@@ -23,7 +23,7 @@ func Redacted(job *history.Job) *View {
 			`the (mapper|combiner|reducer) (exited with status \d+|was killed by signal \d+|timed out)|` +
 			`(failed with code|nonzero status of|Exit code is) \d+|failed to report status for \d+ seconds|Timed out after \d+ secs|` +
 			`subprocess failed|unusable node|\*lost\* node|MAX_FAILED_UNIQUE_FETCHES|Lost task tracker|Too many fetch.failures|Child Error|error in shuffle|Java heap space|No space left on device|` +
-			`running beyond (physical|virtual) memory limits|Speculation|preempted`),
+			`output was lost|output could not be fetched|running beyond (physical|virtual) memory limits|Speculation|preempted`),
 		plainValue: regexp.MustCompile(`^(-?[\d.]+[kKmMgGf]?|true|false|-Xmx\d+[mMgG]|org\.apache\.hadoop\.[\w.$]+|yarn|local|native|hadoop|balanced|explicit|aggregate|NONE)$`),
 		keys:       map[string]string{}, files: map[string]string{},
 	}
@@ -62,6 +62,11 @@ func (r redactor) job(original *history.Job) *history.Job {
 	if job.Run != nil {
 		run := *job.Run
 		run.Name, run.Output, run.Status, run.Notices, run.Failure = job.Name, "", "", nil, r.failure(run.Failure)
+		run.Waits, run.Workers = nil, slices.Clone(run.Workers)
+		for i := range run.Workers {
+			worker := &run.Workers[i]
+			worker.Lost, worker.Avoided = r.incident(worker.Lost), r.incident(worker.Avoided)
+		}
 		job.Run = &run
 	}
 	job.Tasks = make([]*history.Task, len(original.Tasks))
@@ -118,6 +123,13 @@ func (r redactor) failure(f *event.Failure) *event.Failure {
 		return nil
 	}
 	return &event.Failure{Summary: r.reason(f.Summary), Attempt: f.Attempt}
+}
+
+func (r redactor) incident(i *history.Incident) *history.Incident {
+	if i == nil {
+		return nil
+	}
+	return &history.Incident{Time: i.Time, Reason: r.reason(i.Reason)}
 }
 
 // reason keeps the stock phrases of an error, since the rest may quote records.

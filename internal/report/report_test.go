@@ -35,6 +35,9 @@ func randomJob(seed uint64) *history.Job {
 	if seed%2 == 0 {
 		job.Run = &history.Run{Summary: job.Summary(), Failure: failure, Notices: []history.Notice{{Text: "private"}}}
 		job.Run.Output, job.Run.Status = "private", "private"
+		incident := history.Incident{Time: when(), Reason: "private"}
+		job.Run.Cluster, job.Run.Waits = &history.Cluster{Engine: "k8s", Workers: 3}, []history.Incident{incident}
+		job.Run.Workers = []history.Worker{{Name: "worker-1", Host: "c", Lost: &incident}, {Name: "worker-2", Host: "c", Joined: when(), Avoided: &incident}}
 	}
 	for number := range random.IntN(30) {
 		task := &history.Task{ID: fmt.Sprint("task_", number), Kind: []history.Kind{history.Map, history.Reduce}[number%2], State: state(), Error: "private"}

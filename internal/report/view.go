@@ -22,6 +22,9 @@ type View struct {
 	Origin   history.Millis `json:"origin_ms"`
 	Span     int64          `json:"span"`
 	Redacted bool           `json:"redacted"`
+	// Cluster is nil unless kozo ran the job on one. Waiting is why it has too few workers now.
+	Cluster *history.Cluster `json:"cluster,omitempty"`
+	Waiting string           `json:"waiting,omitempty"`
 
 	Tallies  map[history.Kind]history.Tally `json:"tallies"`
 	Checks   []doctor.Check                 `json:"checks"`
@@ -54,6 +57,7 @@ func New(job *history.Job) *View {
 	v.addCounters()
 	v.addSettings(job.Settings)
 	if job.Run != nil {
+		v.Cluster, v.Waiting = job.Run.Cluster, line(job.Run.Waiting())
 		for _, notice := range job.Run.Notices {
 			note, _, _ := strings.Cut(notice.Text, "\n") // The rest repeats a failure.
 			v.Notes = append(v.Notes, note)
@@ -97,6 +101,7 @@ func (v *View) cleanProse() {
 		cleanAll(f.Fix, CleanText)
 		cleanAll(f.Keys, line)
 		cleanAll(f.Hosts, line)
+		cleanAll(f.Workers, line)
 	}
 }
 

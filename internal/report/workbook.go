@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"kozo/internal/counter"
 	"kozo/internal/doctor"
 	"kozo/internal/history"
+	"kozo/internal/show"
 )
 
 // The workbook's colours.
@@ -69,6 +71,7 @@ func (s jobSheet) write() {
 		s.verdictRow(check.Name, string(check.Verdict), check.Summary, check.Verdict == doctor.Fine, check.Verdict == doctor.Problem)
 	}
 	s.findings()
+	s.workers()
 	s.counters()
 	s.legend()
 	s.book.endSheet()
@@ -96,6 +99,22 @@ func (s jobSheet) findings() {
 	}
 	for _, note := range s.view.Notes {
 		s.row("note", "", note)
+	}
+}
+
+func (s jobSheet) workers() {
+	cluster := s.view.Cluster
+	if cluster == nil {
+		return
+	}
+	s.heading("Workers", "state", "")
+	s.row("Asked of "+line(cluster.Engine), int64(cluster.Workers), s.view.Waiting)
+	for _, server := range s.view.Servers {
+		if w := server.Worker; w != nil {
+			remark := fmt.Sprintf("%s; %s; joined after %s", w.Name, show.Count(int64(w.Slots), "slot"), show.Duration(s.view.Submit.Until(w.Joined)))
+			troubled := server.State == history.WorkerLost || server.State == history.WorkerAvoided
+			s.verdictRow(server.Name, string(server.State), strings.TrimSuffix(remark+"; "+server.Reason, "; "), false, troubled)
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ export function describeBar(layout, bar) {
     ["Output", bar.part],
     ["Reason", bar.failure && layout.view.failures?.[bar.failure - 1].summary],
   ];
-  const tags = [bar.stages ? "" : bar.kind, bar.speculative && "speculative", bar.lost && "output lost after it succeeded", bar.step && "critical path"];
+  const tags = [bar.stages ? "" : bar.kind, bar.speculative && "speculative", bar.local && "input on this host", bar.lost && "output lost after it succeeded", bar.step && "critical path"];
   return el("div", { class: "attempt" },
     el("p", { class: "heading" }, el("b", { class: "mono" }, bar.id), statePill(bar.state ?? "SUCCEEDED"),
       tags.map((tag) => tag && el("span", { class: "pill" }, tag))),

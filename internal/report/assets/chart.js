@@ -4,7 +4,7 @@ import { describeBar } from "./attempt.js";
 import { el, palette, penFor, tooltip, whenRestyled } from "./dom.js";
 import { occupancy, overviewHeight, paintOverview } from "./overview.js";
 import { Painter } from "./paint.js";
-import { distance, hostOf, nearest } from "./view.js";
+import { distance, isNamed, nearest } from "./view.js";
 
 /** @import { Emphasis, Scene } from "./paint.js" */
 /** @import { Bar, Layout } from "./view.js" */
@@ -241,6 +241,7 @@ export class Chart {
     const to = bars.reduce((time, bar) => Math.max(time, bar.to), bars[0]?.to ?? this.axis.span);
     const margin = Math.max(to - from, 20);
     this.axis.show(from - margin, to + margin);
-    this.scrollTo(bars[0]?.row ?? Math.max(0, this.layout.rows.findIndex((row) => hosts.includes(hostOf(row.server)))));
+    const names = new Set(hosts);
+    this.scrollTo(bars[0]?.row ?? Math.max(0, this.layout.rows.findIndex((row) => isNamed(names, row.server))));
   }
 }

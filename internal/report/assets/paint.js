@@ -1,7 +1,7 @@
 // Paints the time chart.
 
 import { shortID, tickText } from "./format.js";
-import { hasFailed, hostOf, indexAt } from "./view.js";
+import { hasFailed, indexAt, isNamed, placesOf } from "./view.js";
 
 /** @import { Bar, Layout } from "./view.js" */
 
@@ -73,7 +73,7 @@ export class Painter {
     const [marked, emphasised] = [[], []];
     pen.globalAlpha = scene.emphasis ? 0.22 : 1;
     for (const { bars, server } of this.rows) {
-      const onHost = scene.emphasis?.hosts.has(hostOf(server));
+      const onHost = scene.emphasis && isNamed(scene.emphasis.hosts, server);
       for (let i = indexAt(bars, scene.from); i < bars.length && bars[i].from <= scene.to; i++) {
         const bar = bars[i];
         if (onHost || scene.emphasis?.attempts.has(bar.id)) emphasised.push(bar);
@@ -98,7 +98,7 @@ export class Painter {
   servers() {
     const { pen, scene } = this;
     const { colours, rowHeight, layout } = scene;
-    const named = new Set(layout.view.findings.filter((f) => f.cause.endsWith("-host")).flatMap((f) => f.hosts ?? []));
+    const named = new Set(layout.view.findings.filter((f) => f.cause.endsWith("-host")).flatMap(placesOf));
     const slotWidth = rowHeight >= 13 && scene.left > 120 ? 58 : 0;
     const { domain } = layout;
     const crowded = this.rows.filter((row) => row.first).length * 10 > scene.height;
@@ -113,7 +113,7 @@ export class Painter {
       if (row.first && !crowded) pen.fillRect(0, top, scene.right + 8, 1);
       if (row.first || i === 0) {
         const y = Math.max(top, 0) + Math.min(Math.max(rowHeight, 14), rowHeight * row.server.lanes.length) / 2;
-        labels.push({ name: row.server.name.slice(0, -domain.length || undefined) || "never placed", y: Math.max(y, 6), named: named.has(hostOf(row.server)) });
+        labels.push({ name: row.server.name.slice(0, -domain.length || undefined) || "never placed", y: Math.max(y, 6), named: isNamed(named, row.server) });
       }
       pen.fillStyle = colours.muted;
       pen.textAlign = "right";

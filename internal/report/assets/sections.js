@@ -4,7 +4,7 @@ import { describeFailure } from "./attempt.js";
 import { el, fill, meter, paged, progressBar, statePill, table } from "./dom.js";
 import { bytesText, clockText, countText, durationText, numberText, percentText, shortID, titleText } from "./format.js";
 import { reducerChart } from "./reducers.js";
-import { hasFailed } from "./view.js";
+import { hasFailed, placesOf } from "./view.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Bar, Layout, Server, View } from "./view.js" */
@@ -37,18 +37,21 @@ export function titleSection(view) {
 
 /** @param {View} view */
 export function factsSection(view) {
+  const servers = view.servers?.filter(isCounted) ?? [];
   /** @param {string} name @param {Child} value */
   const figure = (name, value) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
   /** @param {string} kind @param {number} share @param {number} done @param {number} total */
   const phase = (kind, share, done, total) => (view.state === "SUCCEEDED" ? numberText(total) : progressBar(kind, share, done, total));
   return [
-    el("p", { class: "muted facts" }, [view.id, view.user, clockText(view.submit_ms), view.output, view.state === "RUNNING" && view.status]
+    el("p", { class: "muted facts" }, [view.id, view.user, clockText(view.submit_ms), view.output, view.cluster && `on ${view.cluster.engine}`,
+      view.waiting && `waiting: ${view.waiting}`, view.state === "RUNNING" && view.status]
       .map((fact) => fact && el("span", {}, fact))),
     el("dl", { class: "figures" },
       figure("Time", durationText(elapsedOf(view))),
       figure("Maps", phase("map", view.map_progress, view.maps_done, view.maps)),
       figure("Reduces", phase("reduce", view.reduce_progress, view.reduces_done, view.reduces)),
-      figure("Servers", numberText(view.servers?.filter(isCounted).length ?? 0)),
+      view.cluster ? figure("Workers", `${numberText(servers.filter(({ state }) => state !== "lost").length)} of ${numberText(view.cluster.workers)}`)
+        : figure("Servers", numberText(servers.length)),
       figure("Failed attempts", numberText(tallyOf(view, "failed"))),
       figure("Killed attempts", numberText(tallyOf(view, "killed")))),
   ];
@@ -60,8 +63,8 @@ export function findingsSection(view, reveal) {
     return titled("Findings", el("p", { class: "muted" }, view.state === "RUNNING" ? "None so far." : "None: nothing was found that cost this job time."));
   }
   return [el("h2", {}, "Findings"), ...view.findings.map((finding, i) => {
-    const [attempts, hosts, fix] = [finding.attempts ?? [], finding.hosts ?? [], finding.fix ?? []];
-    const target = attempts.length ? countText(attempts.length, "attempt") : hosts.length && countText(hosts.length, "host");
+    const [attempts, hosts, fix] = [finding.attempts ?? [], placesOf(finding), finding.fix ?? []];
+    const target = attempts.length ? countText(attempts.length, "attempt") : hosts.length && countText(hosts.length, finding.workers?.length ? "worker" : "host");
     return el("article", { class: `card finding ${finding.cause}` },
       el("div", {}, el("h3", {}, titleText(finding.cause)),
         finding.seconds > 0 && el("p", { class: "lost" }, el("b", {}, durationText(1000 * finding.seconds)), " lost",
@@ -131,19 +134,21 @@ export function failuresSection({ view, bars, rows }, reveal) {
 }
 
 /** @param {View} view */
-export function serversSection({ servers = [], span }) {
+export function serversSection({ servers = [], span, cluster, origin_ms }) {
   const ours = servers.some((server) => server.worker);
   /** @param {Server} server */
-  const cells = ({ name, lanes, worker, load }) => {
+  const cells = ({ name, lanes, worker, load, state, reason }) => {
     const bars = lanes.flatMap((lane) => lane.bars ?? []);
     const busy = bars.reduce((sum, bar) => sum + bar.to - (bar.stages?.[0] ?? bar.from), 0) / (span * lanes.length);
     return [
       name, numberText(worker?.slots ?? lanes.filter((lane) => lane.bars).length), numberText(bars.length), numberText(bars.filter(hasFailed).length),
       el("span", { class: "progress" }, percentText(busy), meter("map", busy)),
       ...(ours ? [worker && bytesText(worker.memory_bytes), load && percentText(load.busy), load && percentText(load.io_wait)] : []),
+      ...(cluster && worker ? [worker.name, durationText(worker.joined_ms - origin_ms), el("span", {}, statePill(state ?? ""), reason && ` ${reason}`)] : []),
     ];
   };
-  const titles = ["Server", ours ? "#Slots" : "#Lanes", "#Attempts", "#Failed", "At work", ...(ours ? ["#Memory", "#Host CPU", "#I/O wait"] : [])];
+  const titles = ["Server", ours ? "#Slots" : "#Lanes", "#Attempts", "#Failed", "At work", ...(ours ? ["#Memory", "#Host CPU", "#I/O wait"] : []),
+    ...(cluster ? ["Worker", "#Joined after", "State"] : [])];
   return servers.length ? titled(ours ? "Workers" : "Servers", table(titles, servers.filter(isCounted), cells, 8)) : [];
 }
 

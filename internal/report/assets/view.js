@@ -26,6 +26,8 @@
  * @property {number} span
  * @property {number} maps_end
  * @property {boolean} redacted
+ * @property {{engine: string, workers: number}} [cluster]
+ * @property {string} [waiting]
  * @property {Record<string, {succeeded: number, failed: number, killed: number, unfinished: number}>} tallies
  * @property {{name: string, verdict: string, summary: string}[]} checks
  * @property {Finding[]} findings
@@ -52,13 +54,16 @@
  * @property {string[] | null} evidence
  * @property {string[] | null} attempts
  * @property {string[] | null} hosts
+ * @property {string[] | null} workers
  * @property {string[] | null} fix
  */
 
 /**
  * @typedef {object} Server
  * @property {string} name
- * @property {{host: string, slots: number, memory_bytes: number}} [worker]
+ * @property {{name: string, host: string, slots: number, memory_bytes: number, joined_ms: number}} [worker]
+ * @property {string} [state] a worker's
+ * @property {string} [reason] why it was lost or avoided
  * @property {{busy: number, io_wait: number}} [load]
  * @property {{name: string, bars?: Bar[]}[]} lanes
  */
@@ -73,6 +78,7 @@
  * @property {number[]} [stages] where a reduce's wait, shuffle and sort end
  * @property {boolean} [unstarted]
  * @property {boolean} [speculative]
+ * @property {boolean} [local]
  * @property {boolean} [lost]
  * @property {number} [step] its place on the critical path
  * @property {number} [step_from]
@@ -155,7 +161,12 @@ export function hasFailed(bar) {
   return bar.state === "FAILED" || bar.state === "ERROR";
 }
 
-/** The host that findings know a server by. @param {Server} server */
-export function hostOf(server) {
-  return server.worker?.host.toLowerCase() ?? server.name;
+/** Whether a finding's hosts or workers include a server. @param {Set<string>} names @param {Server} server */
+export function isNamed(names, { name, worker }) {
+  return worker ? names.has(worker.name) || names.has(worker.host.toLowerCase()) : names.has(name);
+}
+
+/** A finding's workers where it names any, since others may share their hosts. @param {Finding} finding */
+export function placesOf({ workers, hosts }) {
+  return workers?.length ? workers : hosts ?? [];
 }
