@@ -39,7 +39,8 @@ func doctorCommand() *cobra.Command {
 		Long: `JOB is a job id, a job's output folder, a history file of any Hadoop version, or a folder of them, here or on
 hdfs:// or s3://. An id is looked for among kozo's jobs, and then in the history folders of the cluster that
 HADOOP_CONF_DIR describes. Left out, JOB is the latest job. Several jobs give one table, the most time lost first.`,
-		Example: "  kozo doctor\n  kozo doctor job_1798883545408_0019 --against job_1798883545408_0012\n  kozo doctor hdfs:///mr-history/done/2026/12",
+		Example:           "  kozo doctor\n  kozo doctor job_1798883545408_0019 --against job_1798883545408_0012\n  kozo doctor hdfs:///mr-history/done/2026/12",
+		ValidArgsFunction: completeJob,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) == 0 {
 				names = []string{""}
@@ -66,6 +67,7 @@ HADOOP_CONF_DIR describes. Left out, JOB is the latest job. Several jobs give on
 	cmd.Flags().StringVar(&against, "against", "", "also show what changed since this earlier `JOB`")
 	addPickFlag(cmd, &pick)
 	cmd.Flags().StringSliceVar(&hosts, "hosts", nil, "the `names` of all the cluster's workers, to find those that ran nothing")
+	_ = cmd.RegisterFlagCompletionFunc("against", completeJob) // The flag exists.
 	return cmd
 }
 

@@ -18,10 +18,12 @@ import (
 func jobsCommand() *cobra.Command {
 	var asJSON, all bool
 	cmd := &cobra.Command{
-		Use:   "jobs",
-		Short: "List running and finished jobs",
-		Long:  fmt.Sprintf("Lists the running jobs and the latest %d, oldest first. With --all or --json it lists all that are kept.", recentJobs),
-		Args:  cobra.NoArgs,
+		Use:               "jobs",
+		Short:             "List running and finished jobs",
+		Long:              fmt.Sprintf("Lists the running jobs and the latest %d, oldest first. With --all or --json it lists all that are kept.", recentJobs),
+		Args:              cobra.NoArgs,
+		Example:           "  kozo jobs\n  kozo jobs --json",
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			jobs, err := history.List()
 			if err != nil {

@@ -14,10 +14,12 @@ import (
 func killCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "kill JOB",
-		Short: "End a running job, and wait until it has cleaned up",
-		Long:  "JOB is a job id or an application id. The exit status is 0 only if this command ended the job.",
-		Args:  cobra.ExactArgs(1),
+		Use:               "kill JOB",
+		Short:             "End a running job, and wait until it has cleaned up",
+		Long:              "JOB is a job id or an application id.",
+		Args:              cobra.ExactArgs(1),
+		Example:           "  kozo kill job_1798883545408_0019",
+		ValidArgsFunction: completeRunningJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "" { // An unset shell variable must not mean the latest job.
 				return problem.New(problem.Usage, "the job id is empty").WithFix("`kozo jobs` lists the ids")

@@ -30,8 +30,9 @@ func logsCommand() *cobra.Command {
 		Long: `Prints the stderr of one attempt, or of every attempt of a job, and names the files that they left behind.
 Left out, JOB is the latest job. On a cluster, WORKER is a name such as worker-2, or launcher for the engine's client.
 Control characters are shown as escapes.`,
-		Example: "  kozo logs\n  kozo logs attempt_1798883545408_0001_m_000002_0\n  kozo logs job_1798883545408_0001 worker-2\n  kozo logs launcher",
-		Args:    cobra.MaximumNArgs(2),
+		Example:           "  kozo logs\n  kozo logs attempt_1798883545408_0001_m_000002_0\n  kozo logs job_1798883545408_0001 worker-2\n  kozo logs launcher",
+		Args:              cobra.MaximumNArgs(2),
+		ValidArgsFunction: completeLog,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out := printable.NewWriter(cmd.OutOrStdout())
 			notes := printable.NewWriter(cmd.ErrOrStderr())

@@ -26,7 +26,7 @@ func replayCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "replay [ATTEMPT|JOB] [OPTIONS]",
 		Short: "Run one task again, or find the line on which it fails",
-		Long: `Runs one task of an earlier job in the foreground, on the same input and with its scripts as they are now.
+		Long: `Runs one task of an earlier job on this machine, on the same input and with its scripts as they are now.
 The task's output goes to stdout, and the job's own is never touched. A reduce first runs the maps again.
 A JOB, by default the latest, stands for the attempt that failed it.
 
@@ -40,6 +40,7 @@ Options, with one dash or two:
 		Example:               "  kozo replay attempt_1798883545408_0001_m_000002_3 --find",
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
+		ValidArgsFunction:     completeReplay,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := parseReplay(args)
 			if errors.Is(err, flag.ErrHelp) {

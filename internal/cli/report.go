@@ -30,8 +30,9 @@ func reportCommand() *cobra.Command {
 		Short: "Write a job's findings, time chart and counters as a page or a workbook",
 		Long: `JOB is a job id, a job's output folder, a history file of any Hadoop version, or a folder of them.
 Left out, it is the latest job.`,
-		Example: "  kozo report -o job.html\n  kozo report job_1798883545408_0019 -o job.xlsx\n  kozo report new-out --against old-out --redact",
-		Args:    cobra.MaximumNArgs(1),
+		Example:           "  kozo report -o job.html\n  kozo report job_1798883545408_0019 -o job.xlsx\n  kozo report new-out --against old-out --redact",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return options.run(cmd.Context(), cmd.OutOrStdout(), strings.Join(args, ""))
 		},
@@ -42,6 +43,7 @@ Left out, it is the latest job.`,
 	addPickFlag(cmd, &options.pick)
 	flags.BoolVar(&options.redact, "redact", false, "leave out keys, stderr and paths")
 	addJSONFlag(cmd, &options.asJSON)
+	_ = cmd.RegisterFlagCompletionFunc("against", completeJob) // The flag exists.
 	return cmd
 }
 

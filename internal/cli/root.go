@@ -54,20 +54,26 @@ func exit(status int) error {
 	return exitStatus(status)
 }
 
-// Main runs the command line that follows the program's name, and returns the exit status.
-func Main(args []string) int {
+func newRoot() *cobra.Command {
 	cobra.EnableCommandSorting = false
-	started := false
 	root := &cobra.Command{
-		Use:              "kozo",
-		Short:            "Run Hadoop Streaming jobs with no Hadoop, and learn why one failed or was slow",
-		Version:          version.String(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+		Use:           "kozo",
+		Short:         "Run Hadoop Streaming jobs with no Hadoop, and learn why one failed or was slow",
+		Example:       "  kozo run -input logs -output counts -mapper ./map.py -reducer ./reduce.py\n  kozo doctor",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	root.AddCommand(commands()...)
-	root.SetArgs(args)
+	addHelp(root)
+	return root
+}
+
+// Main runs the command line that follows the program's name, and returns the exit status.
+func Main(args []string) int {
+	root, started := newRoot(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.SetArgs(withTwoDashes(root, args))
 	cmd, err := root.ExecuteC()
 	if err != nil && !started {
 		err = problem.New(problem.Usage, "%w", err).WithFix("See '%s --help'", cmd.CommandPath())
@@ -82,6 +88,9 @@ func reportError(w io.Writer, err error) int {
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
+	}
+	if problem.ReaderLeft(err) {
+		return problem.StatusReaderLeft
 	}
 	if errors.Is(err, context.Canceled) {
 		fmt.Fprintln(w, "kozo: interrupted")

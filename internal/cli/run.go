@@ -20,12 +20,14 @@ import (
 
 func runCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:                   "run OPTIONS",
-		Short:                 "Run a streaming job",
-		Long:                  "Run a streaming job.\n\n" + job.Usage,
-		Example:               "  kozo run -input logs -output counts -mapper ./map.py -reducer ./reduce.py",
+		Use:   "run OPTIONS",
+		Short: "Run a streaming job",
+		Long:  "Run a streaming job.\n\n" + job.Usage,
+		Example: "  kozo run -input logs -output counts -mapper ./map.py -reducer ./reduce.py\n" +
+			"  kozo run --on slurm --workers 8 -input s3://bucket/logs -output s3://bucket/kept -mapper ./filter.py -reducer NONE",
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
+		ValidArgsFunction:     completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request, err := engine.Parse(args, job.Native)
 			if err != nil {
@@ -71,6 +73,7 @@ func run(request *job.Request) error {
 // runResult prints what a program needs of a job on stdout: the id of one in the background, and with --json its end.
 type runResult struct {
 	request *job.Request
+	roster  progress.Roster
 
 	ID       id.Job             `json:"id"`
 	State    string             `json:"state"`
@@ -84,6 +87,9 @@ type runResult struct {
 
 // Print implements event.Printer.
 func (r *runResult) Print(e event.Event) {
+	if notice, ok := r.roster.Tell(e); ok && notice.Warning {
+		e = notice
+	}
 	switch e := e.(type) {
 	case event.Submitted:
 		r.ID, r.State, r.Output, r.Submit = e.Job, string(history.Running), e.Output, e.Time.UnixMilli()
@@ -91,7 +97,7 @@ func (r *runResult) Print(e event.Event) {
 		if e.Warning {
 			r.Warnings = append(r.Warnings, e.Text)
 		}
-	case event.WorkerJoined:
+	case event.Launched:
 		if r.request.Background && !r.printJSON() {
 			fmt.Println(r.ID)
 		}

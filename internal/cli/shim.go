@@ -18,7 +18,8 @@ func shimCommand() *cobra.Command {
 		Short: "Write a Hadoop-shaped folder whose commands run kozo",
 		Long: `Writes bin/hadoop, hdfs, mapred and yarn as links to this program, and a placeholder streaming jar,
 so that scripts, mrjob and luigi run unchanged. It replaces nothing but an earlier shim.`,
-		Args: cobra.ExactArgs(1),
+		Args:    cobra.ExactArgs(1),
+		Example: `  eval "$(kozo shim ~/hadoop)"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := filepath.Abs(args[0])
 			if err != nil {

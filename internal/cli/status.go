@@ -24,7 +24,9 @@ func statusCommand() *cobra.Command {
 		Short: "Show a job's progress, workers, failure and counters",
 		Long: `JOB is a job id, a job's output folder, a history file of any Hadoop version, or a folder of them.
 Left out, it is the latest job.`,
-		Args: cobra.MaximumNArgs(1),
+		Args:              cobra.MaximumNArgs(1),
+		Example:           "  kozo status\n  kozo status job_1798883545408_0019 --json",
+		ValidArgsFunction: completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			jobs, findErr := locate.Jobs(cmd.Context(), strings.Join(args, ""))
 			out := printable.NewWriter(cmd.OutOrStdout())

@@ -20,13 +20,14 @@ func tryCommand() *cobra.Command {
 		Use:   "try OPTIONS",
 		Short: "Run a job on a sample, show each stage, and test it",
 		Long: `Runs a job on a sample from across its input, and shows the first records after each stage. It then tests whether
-the answer depends on the order of a key's values, on the splits or on the combiner. It exits with 0 only if it found
-nothing wrong. The options are those of kozo run; -output may be left out, and is never written.
+the answer depends on the order of a key's values, on the splits or on the combiner. The options are those of kozo run.
+-output may be left out, and is never written. A trial runs on this machine, whatever --on says.
 
 ` + job.Usage,
 		Example:               "  kozo try -input logs -mapper ./map.py -combiner ./reduce.py -reducer ./reduce.py",
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
+		ValidArgsFunction:     completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request, err := trial.Parse(args)
 			if err != nil {

@@ -24,6 +24,8 @@ func uiCommand() *cobra.Command {
 
 The list shows kozo's own jobs, or else each JOB: a folder of histories of any Hadoop version, a history file,
 a job id or an output folder.`,
+		Example:           "  kozo ui\n  kozo ui histories --port 8080",
+		ValidArgsFunction: completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			library, err := readLibrary(cmd, args)
 			if err != nil {

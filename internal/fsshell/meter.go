@@ -29,7 +29,7 @@ func (sh *shell) startMeter(sources []item) *meter {
 		m.totalBytes += src.info.Size
 	}
 	interval, show := time.Second, func(line string) { sh.Log("INFO", line) }
-	if sh.Native {
+	if sh.Native && os.Getenv("NO_COLOR") == "" {
 		interval, show = time.Second/5, func(line string) { fmt.Fprintf(sh.Stderr, "\r%s\x1b[K", line) }
 	}
 	m.printer.Go(func() {

@@ -17,6 +17,7 @@ import (
 	"kozo/internal/id"
 	"kozo/internal/javatext"
 	"kozo/internal/printable"
+	"kozo/internal/problem"
 	"kozo/internal/web"
 )
 
@@ -85,6 +86,8 @@ func runJobControl(command, usage string, run func(out io.Writer) error) int {
 	}
 	_, missingLogs := errors.AsType[noLogs](err)
 	switch err = errors.Join(err, out.Flush()); {
+	case problem.ReaderLeft(err):
+		return problem.StatusReaderLeft
 	case missingLogs:
 		fmt.Fprintln(os.Stderr, err)
 		return statusRefused

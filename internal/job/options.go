@@ -38,7 +38,7 @@ Generic (the hadoop and mapred commands take these only before the others):
   -archives URI[#NAME],...  the same for archives, which are unpacked
 
 Resources:
-  --memory SIZE             the budget for the whole job, such as 256M or 1.5G
+  --memory SIZE             the budget for the job's data, such as 256M or 1.5G
   --slots N                 how many tasks run at once
   --scratch DIR             where data past the budget goes
   --isolate                 ship only the files given with -file, -files and -archives

@@ -26,7 +26,7 @@ const (
 // Printer is an event.Printer.
 type Printer struct {
 	out io.Writer
-	// width is the terminal's, and nil if out is not one.
+	// width is the terminal's, and nil if out is not one, or is to get no escape sequences.
 	width   func() int
 	verbose bool
 
@@ -43,7 +43,7 @@ type Printer struct {
 // New returns a printer to out. A verbose one also tells of each attempt, and ends with all the counters.
 func New(out *os.File, verbose bool) *Printer {
 	p := &Printer{out: out, verbose: verbose}
-	if fd := int(out.Fd()); term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" {
+	if fd := int(out.Fd()); term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == "" {
 		p.width = func() int {
 			if width, _, err := term.GetSize(fd); err == nil && width > 0 {
 				return width
