@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/ianaindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"kozo/internal/javatext"
+	"kozo/internal/problem"
 )
 
 // maxIncludes bounds the files that one configuration file may bring in, and so ends a circle of them.
@@ -92,26 +90,17 @@ func (l *loader) load(path string) error {
 		return fmt.Errorf("read configuration: %w", err)
 	}
 	defer file.Close()
-	decoder := xml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	decoder.CharsetReader = decodeCharset
 	var root element
-	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+	switch err := newXMLDecoder(file).Decode(&root); {
+	case errors.Is(err, io.EOF):
 		return fmt.Errorf("read configuration %s: the file has no XML element", path)
-	} else if err != nil {
+	case err != nil && strings.HasSuffix(err.Error(), "invalid UTF-8"):
+		return problem.New(problem.Failure, "read configuration %s: %w", path, err).
+			WithFix(`Save the file as UTF-8, or name its encoding on its first line, as in <?xml version="1.0" encoding="Shift_JIS"?>`)
+	case err != nil:
 		return fmt.Errorf("read configuration %s: %w", path, err)
 	}
 	return l.visit(&root, path)
-}
-
-func decodeCharset(label string, r io.Reader) (io.Reader, error) {
-	if strings.HasPrefix(strings.ToLower(label), "utf") {
-		return r, nil // The byte order mark has settled it.
-	}
-	charset, err := ianaindex.IANA.Encoding(label)
-	if err != nil || charset == nil {
-		return nil, errors.New("unknown encoding; save the file as UTF-8")
-	}
-	return charset.NewDecoder().Reader(r), nil
 }
 
 func (l *loader) visit(e *element, path string) error {
@@ -155,6 +144,9 @@ func (l *loader) include(e *element, from string) error {
 	}
 	if l.includes++; l.includes > maxIncludes {
 		return fmt.Errorf("read configuration %s: more than %d includes; does a file include itself?", from, maxIncludes)
+	}
+	if uri, err := url.Parse(href); err == nil && uri.Scheme == "file" && uri.Path != "" {
+		href = uri.Path
 	}
 	err := l.load(resolve(filepath.Dir(from), href))
 	if !errors.Is(err, fs.ErrNotExist) {

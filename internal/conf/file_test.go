@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,13 +58,28 @@ func TestEncodings(t *testing.T) {
 		return `<?xml version="1.0" encoding="` + encoding + `"?>` + document(setting("a", value))
 	}
 	var little, big []byte
-	for _, unit := range utf16.Encode([]rune("\ufeff" + declared("UTF-16", "é"))) {
+	for _, unit := range utf16.Encode([]rune("\ufeff" + declared("Shift_JIS", "é"))) {
 		little, big = append(little, byte(unit), byte(unit>>8)), append(big, byte(unit>>8), byte(unit))
 	}
-	for _, text := range []string{"\ufeff" + declared("UTF-8", "é"), declared("ISO-8859-1", "\xe9"), declared("GBK", "\xa8\xa6"), string(little), string(big)} {
+	for _, text := range []string{
+		"\ufeff" + declared("UTF-8", "é"), "\ufeff" + declared("ISO-8859-1", "é"), "\r\n\r\n" + declared("UTF-8", "é") + "\r\n\r\n",
+		declared("ISO-8859-1", "\xe9"), declared("Cp1252", "\xe9"), declared("GBK", "\xa8\xa6"), declared("UTF-16", "é"),
+		string(little), string(big), string(little[2:]), string(big[2:]), "<!-- \x90\xdd\x92\xe8 -->" + document(setting("a", "&#233;")),
+	} {
 		c := New()
 		if err := c.LoadFile(filepath.Join(folder(t, "c.xml", text), "c.xml")); err != nil || c.Get("a") != "é" {
 			t.Errorf("%.60q gives %q, %v", text, c.Get("a"), err)
+		}
+	}
+}
+
+func TestShiftJISIncludedFromAFolderWithSpaces(t *testing.T) {
+	for _, label := range []string{"Shift_JIS", "Windows-31J", "MS932"} {
+		dir := folder(t, "mes réglages/j.xml", `<?xml version="1.0" encoding="`+label+`"?>`+document(setting("a", "\x95\x5c")))
+		uri := url.URL{Scheme: "file", Path: dir + "/mes réglages/j.xml"}
+		c := New()
+		if err := c.LoadFile(folder(t, "c.xml", document(`<xi:include href="`+uri.String()+`"/>`)) + "/c.xml"); err != nil || c.Get("a") != "表" {
+			t.Errorf("%s gives %q, %v", label, c.Get("a"), err)
 		}
 	}
 }

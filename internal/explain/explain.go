@@ -95,7 +95,7 @@ func Script(f Facts) (cause, fix string) {
 	case f.ExitCode == 0 || f.IgnoreExit:
 		d = stoppedReading(f)
 	default:
-		d = first(f, exitsAtOnce, wrongReader, carriageReturns, strayOperator, ownError, shellSyntax, exitStatus)
+		d = first(f, exitsAtOnce, wrongEncoding, wrongReader, carriageReturns, strayOperator, ownError, shellSyntax, exitStatus)
 		if f.NoInput {
 			d = withoutInput(f, d)
 		}

@@ -40,6 +40,7 @@ type Reader struct {
 	// count is the reading goroutine's own, and records is the copy that it publishes.
 	count              int64
 	records, bytesRead atomic.Int64
+	warning            atomic.Pointer[string]
 }
 
 // NewReader opens nothing, and the reader needs no closing.

@@ -91,6 +91,9 @@ func (s *source) slide(c *codec.Codec, use func(*window) error) error {
 	w.read = func(p []byte) (int, error) {
 		s.reader.publish()
 		n, err := in.Read(p)
+		if reached == 0 {
+			s.inspect(p[:n], c)
+		}
 		reached += int64(n)
 		switch {
 		case err == io.EOF && blocks != nil && reached < w.end:

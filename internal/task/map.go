@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"kozo/internal/conf"
 	"kozo/internal/counter"
 	"kozo/internal/event"
 	"kozo/internal/input"
@@ -43,6 +44,9 @@ func (a *Attempt) runMapper(ctx context.Context, out record.Sink) error {
 		records: reader.Records,
 	}, out)
 	a.report.ScriptDone = time.Now()
+	if warning := reader.Warning(); warning != "" {
+		a.Notify(event.Notice{Topic: "disguised input", Warning: true, Text: conf.MaskText(warning)})
+	}
 	a.report.Counters[counter.MapInputRecords], a.report.Counters[counter.BytesRead] = reader.Records(), reader.BytesRead()
 	if err != nil {
 		return err

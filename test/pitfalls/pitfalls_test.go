@@ -57,7 +57,7 @@ const script = `script() { name=$1; shift; printf '%s\n' "$@" >"$name"; chmod +x
 
 func TestPitfalls(t *testing.T) {
 	t.Parallel()
-	for _, p := range slices.Concat(doesNotStart, diesOrHangs, surprises, refused) {
+	for _, p := range slices.Concat(doesNotStart, diesOrHangs, surprises, refused, asSaved) {
 		t.Run(p.name, func(t *testing.T) {
 			t.Parallel()
 			if p.linux && !kozotest.Linux {
