@@ -170,6 +170,8 @@ type Failure struct {
 	Fix    string `json:"fix,omitempty"`
 	// Replay is the command that runs the task again.
 	Replay string `json:"replay,omitempty"`
+	// Timeout is the limit that a script went past without progress.
+	Timeout time.Duration `json:"timeout_ns,omitempty"`
 }
 
 // Progress comes several times a second while tasks run.

@@ -110,7 +110,7 @@ func summaryOf(verdict Verdict) string {
 // The shorter one is still long enough for the script to start.
 func (f *finder) shortenTimeout() {
 	failure := history.Load(f.entry).Failure()
-	if failure == nil || !strings.Contains(failure.Summary, "timed out after "+f.job.Timeout.String()) {
+	if failure == nil || failure.Timeout != f.job.Timeout {
 		return
 	}
 	for patience := firstPatience; patience < f.job.Timeout; patience *= 4 {

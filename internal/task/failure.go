@@ -71,7 +71,9 @@ func (a *Attempt) explain(ctx context.Context, err error) *event.Failure {
 			failure.Summary = fmt.Sprintf("%s: the %s %s", name, failed.facts.Role, what)
 			failure.Command, failure.Stderr = conf.MaskText(failed.facts.Command), lastLines(failed.facts.Stderr, shownLines)
 			failure.Cause, failure.Fix = explain.Script(failed.facts)
-			failure.Replay = "kozo replay " + a.Attempt.String()
+			if failure.Replay = "kozo replay " + a.Attempt.String(); failed.facts.TimedOut {
+				failure.Timeout = failed.facts.Timeout
+			}
 		}
 	}
 	if errors.Is(err, record.ErrTooLong) {
