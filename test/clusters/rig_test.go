@@ -46,7 +46,7 @@ func newRig(t *testing.T, cluster kozotest.Cluster) *rig {
 	}
 	r.Write("stop-words", "the\n")
 	// A held attempt has read and written a part of its records.
-	const hold = `case " $hold " in *" ${mapreduce_task_attempt_id#attempt_*_*_} "*) env ` + holding + ` ;; esac`
+	const hold = `case " $hold " in *" ${mapreduce_task_attempt_id#attempt_*_*_} "*) env ` + holding + ` || true ;; esac`
 	r.Script("map", `echo "mapping on $(uname -n)" >&2`, `echo reporter:counter:words,maps,1 >&2`,
 		`tr ' ' '\n' | grep -vxFf stop-words | awk '{ print $0 "\t1" }'`, hold)
 	r.Script("reduce", `echo reporter:counter:words,reduces,1 >&2`,
