@@ -116,7 +116,7 @@ func TestDamagedSpillIsRefused(t *testing.T) {
 		if names, _ := os.ReadDir(dir); len(names) > 0 {
 			t.Errorf("the spill file has a name: %v", names)
 		}
-		if err := damage(store.opened.Load()); err != nil {
+		if err := damage(store.files[0].file); err != nil {
 			t.Fatal(err)
 		}
 		if got, _, err := readAll(t, []Run{run}, 1<<10, "\t", false); !errors.Is(err, ErrDamaged) || got != "" {

@@ -12,6 +12,7 @@ type block struct {
 	checksum   uint32
 	partition  int32
 	inMemory   bool
+	lane       uint8
 }
 
 // Run is records in order of partition and then of sort key. It is valid until its store is cleared or closed.

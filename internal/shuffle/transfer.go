@@ -122,10 +122,11 @@ func (r *Receiver) Receive(store *Store) (Run, error) {
 		if err != nil || len(frames) == 0 {
 			return run, err
 		}
-		b := block{size: uint32(len(frames)), checksum: sum}
-		if b.at, b.inMemory, err = store.put(frames); err != nil {
+		b, err := store.put(frames, 0)
+		if err != nil {
 			return Run{}, err
 		}
+		b.size, b.checksum = uint32(len(frames)), sum
 		run.blocks = append(run.blocks, b)
 	}
 }

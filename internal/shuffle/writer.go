@@ -16,6 +16,8 @@ const pageSize = 128 << 10
 type Writer struct {
 	// Indexed makes runs that AppendRange can search.
 	Indexed bool
+	// Lane differs between writers that may use the store at once.
+	Lane int
 
 	store     *Store
 	page      []byte
@@ -89,13 +91,13 @@ func (w *Writer) flush() error {
 		return nil
 	}
 	w.endBlock()
-	at, inMemory, err := w.store.put(w.page)
+	place, err := w.store.put(w.page, w.Lane)
 	for i := w.stored; i < len(w.blocks); i++ {
 		b := &w.blocks[i]
-		if !inMemory {
+		if !place.inMemory {
 			b.checksum = checksum(w.page[b.at:][:b.size])
 		}
-		b.at, b.inMemory = b.at+at, inMemory
+		b.at, b.inMemory, b.lane = b.at+place.at, place.inMemory, place.lane
 	}
 	w.keptTop = append(w.keptTop[:0], w.top...)
 	w.top, w.page, w.stored, w.blockFrom = w.keptTop, w.page[:0], len(w.blocks), 0
@@ -109,6 +111,6 @@ func (w *Writer) flush() error {
 func (w *Writer) Finish() (run Run, disordered bool, err error) {
 	err = w.flush()
 	run, disordered = Run{store: w.store, blocks: slices.Clone(w.blocks), firstKeys: w.firstKeys}, w.disordered
-	*w = Writer{Indexed: w.Indexed, store: w.store, page: w.page, blocks: w.blocks[:0]}
+	*w = Writer{Indexed: w.Indexed, Lane: w.Lane, store: w.store, page: w.page, blocks: w.blocks[:0]}
 	return run, disordered, err
 }

@@ -25,6 +25,8 @@ type Rules struct {
 	Indexed bool
 	// Transient says that the store will be cleared while the buffer is in use, so runs cannot stay in place.
 	Transient bool
+	// Lane is as for a shuffle.Writer.
+	Lane int
 }
 
 // Buffer is a record.Sink that sorts. Records with equal sort keys keep their order. It serves one map after another.
@@ -75,7 +77,7 @@ func NewBuffer(rules Rules, mem []byte, store *shuffle.Store) (*Buffer, error) {
 		frames: mem[index:], capacity: len(mem) - index, index: arena.Slice[entry](mem[table:index]), chosen: -1,
 		ends: make([]uint32, rules.Partitions), sizes: make([]uint32, rules.Partitions),
 	}
-	b.repeats.slots, b.writer.Indexed = arena.Slice[uint32](mem[:table]), rules.Indexed
+	b.repeats.slots, b.writer.Indexed, b.writer.Lane = arena.Slice[uint32](mem[:table]), rules.Indexed, rules.Lane
 	if b.inPlace {
 		var err error
 		if b.frames, err = store.Reserve(b.capacity); err != nil {

@@ -80,13 +80,13 @@ func (s *Slot) sortBuffer() (*sorter.Buffer, error) {
 	if err := s.reserve(forTemp, int(min(cmp.Or(j.SortBytes, sorter.MaxMemory), sorter.MaxMemory))); err != nil {
 		return nil, err
 	}
-	runs, rules := s.setup.Runs, sorter.Rules{Order: j.Order, Partitioner: j.Partitioner, Partitions: j.Reduces}
+	runs, rules := s.setup.Runs, sorter.Rules{Order: j.Order, Partitioner: j.Partitioner, Partitions: j.Reduces, Lane: s.number}
 	if j.Partitioning == job.Balanced {
 		rules.Partitions, rules.Indexed = 1, true
 	}
 	if j.Combiner != nil {
 		runs, s.writer = s.temp, shuffle.NewWriter(s.setup.Runs)
-		s.writer.Indexed, rules.Transient = rules.Indexed, true
+		s.writer.Indexed, s.writer.Lane, rules.Transient = rules.Indexed, s.number, true
 	}
 	var err error
 	s.buffer, err = sorter.NewBuffer(rules, s.mem, runs)

@@ -30,8 +30,8 @@ const (
 	maxSlotMemory = 256 << 20
 	minSlotMemory = 1 << 20
 
-	// filesPerSlot covers a script's three pipes while it starts, an input, a part, a log and a spill file.
-	filesPerSlot = 12
+	// filesPerSlot covers a script's three pipes while it starts, an input, a part, a log and three spill files.
+	filesPerSlot = 14
 	ownFiles     = 32
 	// pipeQuota is half of what Linux lets a user hold in pipes before it makes new ones tiny.
 	pipeQuota = 32 << 20

@@ -187,9 +187,11 @@ func (w *Worker) Close() error {
 	w.mu.Unlock()
 	w.busy.Wait()
 	w.outputs.Close()
+	var freeing sync.WaitGroup
 	for _, slot := range w.slots {
-		slot.SetMemory(0)
+		freeing.Go(func() { slot.SetMemory(0) })
 	}
+	freeing.Wait()
 	if w.setup.Runs != nil {
 		w.setup.Runs.Close()
 	}
