@@ -106,6 +106,37 @@ func TestMoreRunsThanOneMergeReads(t *testing.T) {
 	}
 }
 
+func TestLargeSpillsAreCompressedIfThatHelps(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for _, noisy := range []bool{false, true} {
+		store, _ := onDisk(t)
+		store.packFrom = pageSize
+		sink, value := Sink{Writer: NewWriter(store)}, make([]byte, 100)
+		want := [2]*strings.Builder{{}, {}}
+		for partition := range want {
+			sink.Begin(partition)
+			for i := range 10_000 {
+				if noisy {
+					_, _ = random.Read(value)
+				}
+				fmt.Fprintf(want[partition], "%05d\t%s\n", i, value)
+				if err := sink.Add(fmt.Appendf(nil, "%05d", i), value); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		run, _, err := sink.Finish()
+		if used, size := store.files[0].used.Load(), Size([]Run{run}); err != nil || noisy != (used == size) || !noisy && used > size/3 {
+			t.Errorf("noisy %t: %d bytes take %d on disk, error %v", noisy, size, used, err)
+		}
+		for partition := range want {
+			if got, _, err := readAll(t, AppendPartition(nil, []Run{run}, partition), 0, "\t", false); err != nil || got != want[partition].String() {
+				t.Errorf("noisy %t: partition %d differs, error %v", noisy, partition, err)
+			}
+		}
+	}
+}
+
 func TestDamagedSpillIsRefused(t *testing.T) {
 	for name, damage := range map[string]func(*os.File) error{
 		"changed": func(f *os.File) error { _, err := f.WriteAt([]byte("x"), 9); return err },

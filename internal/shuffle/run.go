@@ -9,10 +9,11 @@ import (
 type block struct {
 	at         int64
 	size, refs uint32
-	checksum   uint32
-	partition  int32
-	inMemory   bool
-	lane       uint8
+	// On disk, a block takes stored bytes, which are compressed if they are fewer than size.
+	stored, checksum uint32
+	partition        int32
+	inMemory         bool
+	lane             uint8
 }
 
 // Run is records in order of partition and then of sort key. It is valid until its store is cleared or closed.

@@ -3,8 +3,6 @@ package shuffle
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"os"
 	"sync"
 	"sync/atomic"
 
@@ -22,6 +20,9 @@ var (
 // that work at once each take a lane. That also keeps a run in one piece on the disk.
 const lanes = 64
 
+// packFrom is how much is spilled before blocks are compressed. The page cache takes less without waiting for the disk.
+const packFrom = 1 << 30
+
 // Store keeps blocks in memory while it has room, and then in scratch files. They have no names, so their space
 // is freed however the process ends. A Store is safe for concurrent use.
 type Store struct {
@@ -30,21 +31,16 @@ type Store struct {
 	claimed, filled atomic.Int64
 	dir             string
 	files           [lanes]spillFile
+	spilled         atomic.Int64
+	packFrom        int64
 
 	reserving sync.Mutex
 	reserved  [][]byte
 }
 
-type spillFile struct {
-	create sync.Once
-	file   *os.File
-	err    error
-	used   atomic.Int64
-}
-
 // NewStore returns a store with room for so many bytes in memory, which spills into dir.
 func NewStore(room int, dir string) (s *Store, err error) {
-	s = &Store{dir: dir}
+	s = &Store{dir: dir, packFrom: packFrom}
 	if room > 0 {
 		s.mem, err = arena.Map(room)
 	}
@@ -53,28 +49,24 @@ func NewStore(room int, dir string) (s *Store, err error) {
 
 func (s *Store) claim(size int) bool { return s.claimed.Add(int64(size)) <= int64(len(s.mem)) }
 
-// put keeps a copy of page, and returns a block with its place.
-func (s *Store) put(page []byte, lane int) (block, error) {
+// put keeps a copy of a page, which holds the blocks one after another, and sets their places.
+func (s *Store) put(page []byte, blocks []block, lane int) error {
 	size := int64(len(page))
 	if s.claim(len(page)) {
-		end := s.filled.Add(size)
-		copy(s.mem[end-size:], page)
-		return block{at: end - size, inMemory: true}, nil
-	}
-	f := &s.files[lane%lanes]
-	f.create.Do(func() {
-		if f.file, f.err = os.CreateTemp(s.dir, "spill"); f.err == nil {
-			f.err = os.Remove(f.file.Name())
+		at := s.filled.Add(size) - size
+		copy(s.mem[at:], page)
+		for i := range blocks {
+			blocks[i].at, blocks[i].inMemory, at = at, true, at+int64(blocks[i].size)
 		}
-	})
-	place, err := block{at: f.used.Add(size) - size, lane: uint8(lane % lanes)}, f.err
-	if err == nil {
-		_, err = f.file.WriteAt(page, place.at)
+		return nil
 	}
-	if err != nil {
-		return block{}, fmt.Errorf("%w: %w", ErrSpill, err)
+	for i := range blocks {
+		blocks[i].lane = uint8(lane % lanes)
 	}
-	return place, nil
+	if err := s.files[lane%lanes].write(s.dir, page, blocks, s.spilled.Add(size) > s.packFrom); err != nil {
+		return fmt.Errorf("%w: %w", ErrSpill, err)
+	}
+	return nil
 }
 
 // load returns a block's bytes, reading them into buf if they are on disk.
@@ -82,23 +74,17 @@ func (s *Store) load(b block, buf []byte) ([]byte, error) {
 	if b.inMemory {
 		return s.mem[b.at : b.at+int64(b.size)], nil
 	}
-	buf = buf[:b.size]
-	file := s.files[b.lane].file
-	if _, err := file.ReadAt(buf, b.at); err != nil {
+	if err := s.files[b.lane].read(b, buf[:b.size]); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	if checksum(buf) != b.checksum {
-		return nil, fmt.Errorf("%w: wrong checksum at byte %d of %s", ErrDamaged, b.at, file.Name())
-	}
-	return buf, nil
+	return buf[:b.size], nil
 }
-
-func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
 
 // Clear forgets every block. Nothing else may be using the store.
 func (s *Store) Clear() error {
 	s.claimed.Store(0)
 	s.filled.Store(0)
+	s.spilled.Store(0)
 	for i := range s.files {
 		if f := &s.files[i]; f.used.Swap(0) > 0 && f.err == nil {
 			if err := f.file.Truncate(0); err != nil {

@@ -118,40 +118,38 @@ type Receiver struct {
 func (r *Receiver) Receive(store *Store) (Run, error) {
 	run := Run{store: store}
 	for {
-		frames, sum, err := r.receiveBlock()
+		frames, err := r.receiveBlock()
 		if err != nil || len(frames) == 0 {
 			return run, err
 		}
-		b, err := store.put(frames, 0)
-		if err != nil {
+		run.blocks = append(run.blocks, block{size: uint32(len(frames))})
+		if err := store.put(frames, run.blocks[len(run.blocks)-1:], 0); err != nil {
 			return Run{}, err
 		}
-		b.size, b.checksum = uint32(len(frames)), sum
-		run.blocks = append(run.blocks, b)
 	}
 }
 
-func (r *Receiver) receiveBlock() (frames []byte, sum uint32, err error) {
+func (r *Receiver) receiveBlock() (frames []byte, err error) {
 	var header [blockHeaderSize]byte
 	if _, err := io.ReadFull(r.R, header[:]); err != nil {
-		return nil, 0, fmt.Errorf("read a block's header: %w", err)
+		return nil, fmt.Errorf("read a block's header: %w", err)
 	}
 	size, sent := int(binary.LittleEndian.Uint32(header[:])), int(binary.LittleEndian.Uint32(header[4:]))
 	if sent > size || size > maxBlockSize {
-		return nil, 0, fmt.Errorf("a block of %d bytes came as %d", size, sent)
+		return nil, fmt.Errorf("a block of %d bytes came as %d", size, sent)
 	}
 	r.sent = slices.Grow(r.sent[:0], sent)[:sent]
 	if _, err := io.ReadFull(r.R, r.sent); err != nil {
-		return nil, 0, fmt.Errorf("read a block: %w", err)
+		return nil, fmt.Errorf("read a block: %w", err)
 	}
 	if frames = r.sent; sent < size {
 		if r.unpacked, err = s2.Decode(r.unpacked[:cap(r.unpacked)], r.sent); err != nil {
-			return nil, 0, fmt.Errorf("unpack a block: %w", err)
+			return nil, fmt.Errorf("unpack a block: %w", err)
 		}
 		frames = r.unpacked
 	}
-	if sum = binary.LittleEndian.Uint32(header[8:]); checksum(frames) != sum {
-		return nil, 0, fmt.Errorf("a block of %d bytes came with the wrong checksum", size)
+	if checksum(frames) != binary.LittleEndian.Uint32(header[8:]) {
+		return nil, fmt.Errorf("a block of %d bytes came with the wrong checksum", size)
 	}
-	return frames, sum, nil
+	return frames, nil
 }

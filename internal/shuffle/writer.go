@@ -22,7 +22,7 @@ type Writer struct {
 	store     *Store
 	page      []byte
 	blocks    []block
-	stored    int // blocks[stored:] are in the page, and their places are offsets into it
+	stored    int // blocks[stored:] are in the page
 	blockFrom int
 	partition int
 	firstKeys [][]byte
@@ -78,7 +78,7 @@ func (w *Writer) makeRoom(size int) error {
 
 func (w *Writer) endBlock() {
 	if size := len(w.page) - w.blockFrom; size > 0 {
-		w.blocks = append(w.blocks, block{at: int64(w.blockFrom), size: uint32(size), partition: int32(w.partition)})
+		w.blocks = append(w.blocks, block{size: uint32(size), partition: int32(w.partition)})
 		if w.Indexed {
 			w.firstKeys = append(w.firstKeys, slices.Clone(SortKey(w.page[w.blockFrom:])))
 		}
@@ -91,14 +91,7 @@ func (w *Writer) flush() error {
 		return nil
 	}
 	w.endBlock()
-	place, err := w.store.put(w.page, w.Lane)
-	for i := w.stored; i < len(w.blocks); i++ {
-		b := &w.blocks[i]
-		if !place.inMemory {
-			b.checksum = checksum(w.page[b.at:][:b.size])
-		}
-		b.at, b.inMemory, b.lane = b.at+place.at, place.inMemory, place.lane
-	}
+	err := w.store.put(w.page, w.blocks[w.stored:], w.Lane)
 	w.keptTop = append(w.keptTop[:0], w.top...)
 	w.top, w.page, w.stored, w.blockFrom = w.keptTop, w.page[:0], len(w.blocks), 0
 	if cap(w.page) > 2*pageSize {
