@@ -9,7 +9,11 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
+	"syscall"
 )
 
 // A digest stands for a multiset of lines.
@@ -45,6 +49,9 @@ func cutField(line []byte) (field, rest []byte) {
 	return field, rest
 }
 
+// lineReader is made once, since a child's peak memory is never reported as less than this process's.
+var lineReader = sync.OnceValue(func() *bufio.Reader { return bufio.NewReaderSize(nil, 1<<20) })
+
 // digestFile reads all lines of a file, and fails if they are not in the given order. A nil order allows any.
 func digestFile(path string, compare order) (digest, error) {
 	file, err := os.Open(path)
@@ -55,9 +62,10 @@ func digestFile(path string, compare order) (digest, error) {
 	var (
 		d        digest
 		previous []byte
-		lines    = bufio.NewReaderSize(file, 256<<10)
+		lines    = lineReader()
 		table    = crc32.MakeTable(crc32.Castagnoli)
 	)
+	lines.Reset(file)
 	for {
 		line, err := lines.ReadSlice('\n')
 		if errors.Is(err, io.EOF) && len(line) == 0 {
@@ -77,11 +85,17 @@ func digestFile(path string, compare order) (digest, error) {
 	}
 }
 
-// checkFile fails unless a file holds the wanted lines in order.
-func checkFile(path string, compare order, want digest) error {
-	got, err := digestFile(path, compare)
-	if err == nil && got != want {
-		return fmt.Errorf("its %d lines are not the %d expected", got.lines, want.lines)
+// digestOutput is digestFile for a file, or for all the parts in a folder.
+func digestOutput(path string, compare order) (all digest, err error) {
+	entries, err := os.ReadDir(path)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return digestFile(path, compare)
 	}
-	return err
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "part-") {
+			part, partErr := digestFile(filepath.Join(path, entry.Name()), compare)
+			all, err = digest{all.lines + part.lines, all.sum + part.sum}, cmp.Or(err, partErr)
+		}
+	}
+	return all, err
 }

@@ -14,7 +14,9 @@ type contestant struct {
 	name, title string
 	version     []string // prints it, and fails if the contestant is not installed
 	command     func(r *race) []string
-	discards    bool   // leaves no output
+	discards    bool // leaves no output
+	judges      bool // its first output is the answer that the others must give
+	once        bool
 	fetch       string // a script that makes "out", if the command leaves its output elsewhere
 }
 
@@ -24,6 +26,12 @@ const (
 	byScore  = byKey + ` -k2,2nr`
 	unpacked = `gzip -dcf "$INPUT"/*`
 )
+
+var scoreProperties = []string{
+	"stream.num.map.output.key.fields=2",
+	"mapreduce.job.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
+	"mapreduce.partition.keycomparator.options=-k1,1 -k2,2nr",
+}
 
 func contestants(kozo, hadoopHome string) []contestant {
 	python := func(code string) []string { return []string{"python3", "-c", code} }
@@ -69,10 +77,7 @@ func (c contestant) probe() (string, error) {
 
 func (r *race) streamingOptions(properties []string) []string {
 	if r.byScore {
-		properties = append(properties,
-			"stream.num.map.output.key.fields=2",
-			"mapreduce.job.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
-			"mapreduce.partition.keycomparator.options=-k1,1 -k2,2nr")
+		properties = append(properties, scoreProperties...)
 	}
 	var options []string
 	for _, property := range properties {
@@ -96,6 +101,7 @@ func hadoopTuning(in input) (jvm string, properties []string) {
 	}
 	return jvm, []string{
 		fmt.Sprint("mapreduce.local.map.tasks.maximum=", runtime.NumCPU()),
+		fmt.Sprint("mapreduce.local.reduce.tasks.maximum=", runtime.NumCPU()),
 		fmt.Sprint("mapreduce.task.io.sort.mb=", sortMB),
 		"io.file.buffer.size=131072",
 		"mapreduce.task.io.sort.factor=100",
@@ -127,8 +133,15 @@ func pipeline(r *race) []string {
 }
 
 // floor runs the scripts alone: the mapper on one share of the input for each core, then the reducer on sorted input.
-func floor(*race) []string {
-	return shell(`for share in "$REFERENCE"/share*; do "$MAPPER" <"$share" >/dev/null & mappers+=($!); done
+// Compressed input goes through the fastest tool that is installed.
+func floor(r *race) []string {
+	mappers := `for share in "$REFERENCE"/share*; do "$MAPPER" <"$share" >/dev/null & mappers+=($!); done`
+	if r.input.gzipped {
+		mappers = `inflate=$(command -v igzip || command -v pigz || command -v gzip) files=("$INPUT"/*)
+each=$(((${#files[@]} + CORES - 1) / CORES))
+for ((i = 0; i < ${#files[@]}; i += each)); do "$inflate" -dc "${files[@]:i:each}" | "$MAPPER" >/dev/null & mappers+=($!); done`
+	}
+	return shell(mappers + `
 for mapper in "${mappers[@]}"; do wait "$mapper"; done
 exec "$REDUCER" <"$REFERENCE/sorted" >/dev/null`)
 }

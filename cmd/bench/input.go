@@ -20,6 +20,8 @@ type input struct {
 	gzipped bool
 }
 
+func file(s shape, size int64) input { return input{shape: s, files: 1, size: size} }
+
 // scaled changes the number of files where that is the point of the input, and otherwise their size.
 func (in input) scaled(scale float64) input {
 	if in.files > 100 {

@@ -29,6 +29,7 @@ type settings struct {
 	workloads, contestants string
 	runs, smallFiles       int
 	stores, yarn           bool
+	wide, logs             bool
 	patience               time.Duration
 	scale                  float64
 	seed                   uint64
@@ -49,6 +50,8 @@ func main() {
 	flag.DurationVar(&s.patience, "patience", 6*time.Second, "run a contestant no more once it has spent this long on a workload")
 	flag.Float64Var(&s.scale, "scale", 1, "multiply the size of every input")
 	flag.Uint64Var(&s.seed, "seed", 1, "seed of the inputs")
+	flag.BoolVar(&s.wide, "wide", false, fmt.Sprint("time every feature and shape instead, with a fifth of the patience, and the workloads ", rows()))
+	flag.BoolVar(&s.logs, "logs", false, "time two jobs on 20 GB of access logs instead, in 1 GiB of memory")
 	flag.BoolVar(&s.stores, "stores", false, fmt.Sprint("race on the HDFS and S3 of scripts/services instead, with the workloads ", errands(0)))
 	flag.BoolVar(&s.yarn, "yarn", false, fmt.Sprint("race Hadoop on the cluster of scripts/clusters/yarn instead, with the workloads ", yarnWorkloads()))
 	flag.IntVar(&s.smallFiles, "files", 5000, "`number` of small files for -stores, up to 10000")
@@ -85,10 +88,15 @@ func bench(ctx context.Context, out io.Writer, s settings) (err error) {
 
 	fmt.Fprintf(out, "# Benchmark\n\n%d cores, %s/%s, scale %g, seed %d.\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, s.scale, s.seed)
 	run := raceOnDisk
-	if s.stores {
+	switch {
+	case s.stores:
 		run = raceOnStores
-	} else if s.yarn {
+	case s.yarn:
 		run = raceOnYARN
+	case s.wide:
+		run, s.patience = raceWide, s.patience/5
+	case s.logs:
+		run = raceLogs
 	}
 	all, err := run(ctx, out, s, root)
 	if err != nil {
@@ -110,7 +118,7 @@ func raceOnDisk(ctx context.Context, out io.Writer, s settings, root string) (re
 	if err != nil {
 		return nil, err
 	}
-	field, err := enlist(out, s, root)
+	field, err := enlist(out, s, root, contestants(cmp.Or(s.kozo, filepath.Join(root, "kozo")), s.hadoop))
 	if err != nil {
 		return nil, err
 	}
@@ -131,8 +139,8 @@ func raceOnDisk(ctx context.Context, out io.Writer, s settings, root string) (re
 }
 
 // enlist returns the chosen contestants that are installed, and lists their versions.
-func enlist(out io.Writer, s settings, root string) ([]contestant, error) {
-	chosen, err := pick(contestants(cmp.Or(s.kozo, filepath.Join(root, "kozo")), s.hadoop), s.contestants)
+func enlist(out io.Writer, s settings, root string, candidates []contestant) ([]contestant, error) {
+	chosen, err := pick(candidates, s.contestants)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 //go:embed scripts
 var scripts embed.FS
 
-// leastTime is how long a quick contestant keeps running, however few runs were asked for.
+// leastTime is how long a quick contestant keeps running, unless no runs after the warm-up were asked for.
 const leastTime = 300 * time.Millisecond
 
 // A race is one workload, ready to be run.
@@ -30,7 +30,8 @@ type race struct {
 	work      string // where commands run; empty at the start of each
 	scratch   string
 	want      digest
-	tidy      string // a script that removes what a turn left on a server
+	env       []string // comes after the usual variables
+	tidy      string   // a script that removes what a turn left on a server
 }
 
 // A result is a contestant's fastest run.
@@ -42,14 +43,24 @@ type result struct {
 	err       error
 }
 
-// prepare makes what the cache lacks, and reads the answer. The race's own files go into root.
-func prepare(ctx context.Context, w workload, s settings, root string) (*race, error) {
-	w.input = w.input.scaled(s.scale)
+// newRace makes the input if the cache lacks it. The race's own files go into root.
+func newRace(w workload, s settings, root string) (*race, error) {
 	r := &race{
 		workload: w, inputDir: filepath.Join(s.dir, w.input.name(s.seed)),
 		root: root, work: filepath.Join(root, "work"), scratch: filepath.Join(root, "scratch"),
 	}
-	err := cached(r.inputDir, func(dir string) error { return w.input.generate(dir, s.seed) })
+	entries, err := scripts.ReadDir("scripts")
+	for _, entry := range entries {
+		text, readErr := scripts.ReadFile("scripts/" + entry.Name())
+		err = errors.Join(err, readErr, os.WriteFile(r.script(entry.Name()), text, 0o700))
+	}
+	return r, errors.Join(err, cached(r.inputDir, func(dir string) error { return w.input.generate(dir, s.seed) }))
+}
+
+// prepare also reads the answer.
+func prepare(ctx context.Context, w workload, s settings, root string) (*race, error) {
+	w.input = w.input.scaled(s.scale)
+	r, err := newRace(w, s, root)
 	if err != nil {
 		return nil, err
 	}
@@ -69,9 +80,6 @@ func (r *race) prepareScripts(ctx context.Context) error {
 	for _, name := range []string{r.mapper, r.reducer} {
 		text, err := scripts.ReadFile("scripts/" + name)
 		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(r.script(name), text, 0o700); err != nil {
 			return err
 		}
 		version.Write(text)
@@ -97,8 +105,8 @@ func (r *race) run(ctx context.Context, field []contestant, s settings) map[stri
 		ran = false
 		for _, c := range field {
 			best := results[c.name]
-			due := best.spent < leastTime || best.runs <= s.runs && best.spent < s.patience
-			if best.err != nil || !due {
+			due := s.runs > 0 && best.spent < leastTime || best.runs == 0 || best.runs <= s.runs && best.spent < s.patience
+			if best.err != nil || !due || c.once && best.runs > 0 {
 				continue
 			}
 			ran = true
@@ -140,15 +148,20 @@ func (r *race) turn(ctx context.Context, c contestant, check bool) (_ result, er
 	if err := r.untimed(ctx, r.work, c.fetch); err != nil {
 		return measured, err
 	}
-	out := filepath.Join(r.work, "out")
-	if info, err := os.Stat(out); err == nil && info.IsDir() {
-		out = filepath.Join(out, "part-00000")
-	}
 	compare := keyOrder
 	if r.byScore {
 		compare = scoreOrder
+	} else if r.unordered {
+		compare = nil
 	}
-	if err := checkFile(out, compare, r.want); err != nil {
+	got, err := digestOutput(filepath.Join(r.work, "out"), compare)
+	if c.judges {
+		r.want = got
+	}
+	if err == nil && got != r.want {
+		err = fmt.Errorf("its %d lines are not the %d expected", got.lines, r.want.lines)
+	}
+	if err != nil {
 		return measured, fmt.Errorf("wrong output: %w", err)
 	}
 	return measured, nil
@@ -168,8 +181,9 @@ func (r *race) measure(ctx context.Context, dir string, command []string) (resul
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "INPUT="+r.inputDir, "REFERENCE="+r.reference,
 		"MAPPER="+r.script(r.mapper), "REDUCER="+r.script(r.reducer), "TAB=\t", fmt.Sprint("CORES=", runtime.NumCPU()),
-		"TMPDIR="+r.scratch, "KOZO_HOME="+filepath.Join(r.root, "home"),
+		"TMPDIR="+r.scratch, "SCRIPTS="+r.root, "KOZO_HOME="+filepath.Join(r.root, "home"),
 		"PYTHONUNBUFFERED=") // containers often set it, and it costs a system call for each line
+	cmd.Env = append(cmd.Env, r.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	start := time.Now()

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"unicode/utf8"
 )
 
 // A shape is a kind of input line.
@@ -20,6 +21,19 @@ var (
 	wordScores  = shape{"scores", (*generator).wordScore}
 	prose       = shape{"prose", (*generator).sentence}
 	accessLog   = shape{"log", (*generator).visit}
+
+	variedLog    = shape{"varied", (*generator).variedVisit}
+	keyedLog     = shape{"keyed", (*generator).keyedVisit}
+	crlfLines    = shape{"crlf", (*generator).crlfLine}
+	emptyValues  = shape{"empty", (*generator).emptyValue}
+	largeValues  = shape{"large", (*generator).largeValue}
+	oneKey       = shape{"onekey", (*generator).sameKey}
+	distinctOnes = shape{"distinct", (*generator).distinctOne}
+	reversedKeys = shape{"reversed", (*generator).reversedKey}
+	longPrefix   = shape{"prefix", (*generator).prefixedKey}
+	kanjiKeys    = shape{"kanji", (*generator).kanjiKey}
+	typedOnes    = shape{"typed", (*generator).typedOne}
+	xmlPages     = shape{"xml", (*generator).xmlPage}
 )
 
 const (
@@ -53,6 +67,51 @@ func (g *generator) orderedKey(line []byte) []byte {
 	return g.value(line, 10)
 }
 
+func (g *generator) reversedKey(line []byte) []byte {
+	g.ordered += g.step
+	return g.value(appendDigits(line, 1<<60-g.ordered+g.Uint64N(g.step)), 10)
+}
+
+func (g *generator) crlfLine(line []byte) []byte {
+	line = g.randomKey(line)
+	return append(line[:len(line)-2], "\r\n"...)
+}
+
+func (g *generator) emptyValue(line []byte) []byte { return append(g.noise(line, 10), "\t\n"...) }
+
+func (g *generator) distinctOne(line []byte) []byte { return append(g.noise(line, 10), "\t1\n"...) }
+
+func (g *generator) largeValue(line []byte) []byte {
+	return append(g.noise(append(g.noise(line, 10), '\t'), mB-12), '\n')
+}
+
+func (g *generator) sameKey(line []byte) []byte { return g.value(appendDigits(line, g.seed), 10) }
+
+func (g *generator) prefixedKey(line []byte) []byte {
+	for i := range uint64(20) {
+		line = appendDigits(line, scramble(g.seed, i))
+	}
+	return g.randomKey(line)
+}
+
+func (g *generator) kanjiKey(line []byte) []byte {
+	for range 5 {
+		line = utf8.AppendRune(line, '一'+rune(g.zipf(2000)))
+	}
+	line = append(line, '\t')
+	for range 28 {
+		line = utf8.AppendRune(line, 'ぁ'+rune(g.IntN(83)))
+	}
+	return append(line, '\n')
+}
+
+func (g *generator) typedOne(line []byte) []byte { return g.wordOne(append(line, "LongValueSum:"...)) }
+
+func (g *generator) xmlPage(line []byte) []byte {
+	line = g.randomKey(append(line, "<page>"...))
+	return append(line[:len(line)-1], "</page>\n"...)
+}
+
 func (g *generator) urlKey(line []byte) []byte {
 	start := len(line)
 	line = append(line, "https://www.example.com/catalog/"...)
@@ -79,8 +138,16 @@ func (g *generator) sentence(line []byte) []byte {
 	return append(line[:len(line)-1], '\n')
 }
 
-// visit appends a line of Apache's combined log format, with a cookie at its end.
-func (g *generator) visit(line []byte) []byte {
+func (g *generator) visit(line []byte) []byte { return g.visitWith(line, 128) }
+
+func (g *generator) variedVisit(line []byte) []byte { return g.visitWith(line, 100+g.zipf(900)) }
+
+func (g *generator) keyedVisit(line []byte) []byte {
+	return g.variedVisit(append(g.word(line, g.zipf(pages)), '\t'))
+}
+
+// visitWith appends a line of Apache's combined log format, with a cookie at its end.
+func (g *generator) visitWith(line []byte, browser uint64) []byte {
 	visitor := scramble(g.seed, g.Uint64N(cookies))
 	line = append(line, "10"...)
 	for shift := 0; shift < 24; shift += 8 {
@@ -92,7 +159,9 @@ func (g *generator) visit(line []byte) []byte {
 	line = g.word(append(line, ` +0000] "GET /catalog/`...), g.zipf(pages))
 	line = strconv.AppendInt(append(line, `.html HTTP/1.1" 200 `...), g.Int64N(50_000), 10)
 	line = g.word(append(line, ` "https://www.example.com/catalog/`...), g.zipf(pages))
-	line = append(line, `.html" "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0" id=`...)
+	line = strconv.AppendUint(append(line, `.html" "Mozilla/5.0 (X11; Linux x86_64; rv:`...), browser, 10)
+	line = strconv.AppendUint(append(line, `.0) Gecko/20100101 Firefox/`...), browser, 10)
+	line = append(line, `.0" id=`...)
 	return append(appendDigits(line, visitor), '\n')
 }
 

@@ -17,6 +17,7 @@ type workload struct {
 	input           input
 	mapper, reducer string // names in scripts/, or empty for a sort through cat
 	byScore         bool   // sorted by -k1,1 -k2,2nr instead of the first field
+	unordered       bool   // its output may be in any order
 	budgeted        bool
 	contestants     []string
 }
@@ -29,7 +30,6 @@ func workloads() []workload {
 		scripters = []string{"kozo", "floor", "pipeline", "hadoop"}
 		frugal    = []string{"kozo", "sort"}
 	)
-	file := func(s shape, size int64) input { return input{shape: s, files: 1, size: size} }
 	return []workload{
 		{name: "random", title: "1 GB, random 10-byte keys", input: file(randomKeys, gB), contestants: sorters},
 		{name: "urls", title: "500 MB, URL keys", input: file(urlKeys, 500*mB), contestants: sorters},

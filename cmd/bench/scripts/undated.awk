@@ -1,0 +1,2 @@
+#!/usr/bin/awk -f
+{ print substr($0, 13) }
