@@ -11,5 +11,6 @@ TMPDIR=$folder "$folder/kozo" "$@" <&3 3<&- &
 trap 'kill -CONT $! && sleep 2 && kill -KILL $!; wait $!; exit 1' TERM USR1
 wait $!
 status=$?
-[ $status -ne 126 ] || echo "kozo-node: cannot run a program in ${folder%/*} on $(uname -n), which is $(uname -sm)" >&2
+[ $status -ne 126 ] || echo "kozo cannot run in ${folder%/*} on $(uname -n), which is $(uname -sm):" \
+  "set TMPDIR to a folder that allows programs, or name that machine's binary with -D kozo.worker.binary=FILE" >&2
 exit $status
