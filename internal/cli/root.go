@@ -31,6 +31,7 @@ func commands() []*cobra.Command {
 		fsCommand(),
 		shimCommand(),
 		hadoopCommand(),
+		versionCommand(),
 		workerCommand(),
 	}
 }
