@@ -62,6 +62,7 @@ type Coordinator struct {
 	writtenOff map[id.Attempt]*attempt
 	// workers are those that have not been lost. expecting says that more may come, and exhausted why none will.
 	workers   []*workerState
+	joined    int
 	expecting bool
 	exhausted error
 	// soundSlots counts the slots of the workers that are neither slow nor avoided.
@@ -72,7 +73,7 @@ type Coordinator struct {
 	homeless []int
 	// manifest is nil until every map's output is in place.
 	manifest *task.Manifest
-	// cutOff counts the workers that were dismissed because map output did not get through.
+	// cutOff counts the times that map output has not got through since a reduce last succeeded.
 	cutOff int
 	// keeping counts the drafts on their way into the output, and keepTurns bounds those that move at once.
 	keeping   int
@@ -112,7 +113,7 @@ func New(plan Plan, printer event.Printer) *Coordinator {
 			c.maps.prefer(strings.ToLower(host), number)
 		}
 	}
-	if plan.Workers > 0 && j.Partitioning != job.Balanced { // whose shares are known only when the maps have ended
+	if plan.Workers > 0 {
 		for number := range j.Reduces {
 			c.homeless = append(c.homeless, number)
 		}

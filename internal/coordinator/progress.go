@@ -12,6 +12,7 @@ func (c *Coordinator) observe() {
 	for _, w := range c.workers {
 		for _, status := range w.Running() {
 			if a := c.running[status.Attempt]; a != nil {
+				a.follow(status.Done)
 				a.status, a.size = status, cmp.Or(status.Size, a.size)
 			}
 		}

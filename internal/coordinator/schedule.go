@@ -23,6 +23,7 @@ type attempt struct {
 	// size is the bytes of its input, and 0 for a reduce that is still fetching them.
 	size   int64
 	status task.Status
+	trend
 }
 
 func (a *attempt) task() *taskState { return &a.phase.tasks[a.id.Task.Number] }
@@ -66,7 +67,7 @@ type taker func(places []string, suits func(*taskState) bool) (number int, ok bo
 func (c *Coordinator) offer(p *phase, w *workerState, take taker) bool {
 	// Sharing the cores among a few more tasks ends sooner than leaving those to run alone afterwards.
 	room := w.active < w.slots || p.pending <= len(w.busy)-w.active
-	if c.end != nil || p.pending == 0 || !room || w.avoided || c.heldBack(p, w) {
+	if c.end != nil || p.pending == 0 || !room || w.avoided || c.resting(w) || c.heldBack(p, w) {
 		return false
 	}
 	places := w.Aliases

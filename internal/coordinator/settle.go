@@ -98,7 +98,7 @@ func (c *Coordinator) fail(a *attempt, ended event.AttemptEnded) {
 func (c *Coordinator) succeed(a *attempt, report task.Report) {
 	p, t, w := a.phase, a.task(), a.worker
 	if p == c.reduces {
-		a.size = report.Counters[counter.ReduceShuffleBytes]
+		a.size, c.cutOff = report.Counters[counter.ReduceShuffleBytes], 0
 	}
 	w.failures = 0
 	w.clock(a, time.Since(a.started))

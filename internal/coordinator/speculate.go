@@ -8,19 +8,21 @@ import (
 	"kozo/internal/id"
 )
 
-// A slow worker is met in two ways. Near the end of a phase it gets no more tasks, since the others would finish them
-// sooner. And once no task is pending, an attempt that lags gets a rival on a free, sound worker: the first to succeed
-// counts, and the other is killed.
+// A slow worker is met in two ways. It gets no task that the others would finish sooner.
+// And once no task is pending, an attempt that lags gets a rival on a free, sound worker: the first to succeed counts,
+// and the other is killed.
 const (
 	// slowFrom is the slowness at which a worker is held back, and maxSlowness bounds what a wrong guess can cost.
 	slowFrom, maxSlowness = 2, 8
-	// An attempt lags if a typical worker could do all of it lagFactor times over, with lagGrace to spare.
-	lagFactor = 1.5
+	// An attempt lags if a typical worker could do all of it lagFactor times over, and once with lagGrace to spare.
+	lagFactor = 1.2
 	lagGrace  = 500 * time.Millisecond
 	// startCost is what starting a task is taken to cost, in bytes of input.
 	startCost = 1 << 20
 	// pacesKept is how many tasks a worker is judged by. The middle one counts, so one hard task does not.
 	pacesKept = 3
+	// minTrend is how long an attempt's reading is followed before its end is foretold.
+	minTrend = 900 * time.Millisecond
 )
 
 // pace is nanoseconds for a byte of input.
@@ -56,6 +58,8 @@ func (c *Coordinator) assess() {
 		}
 		if len(timed) > 0 {
 			p.pace = middle(paces)
+		} else if p.done == 0 && len(c.workers) > 1 {
+			p.pace = c.foretellPace(p)
 		}
 		for i, w := range timed {
 			w.slowness = min(float64(paces[i]/max(p.pace, 1e-9)), maxSlowness)
@@ -69,9 +73,38 @@ func (c *Coordinator) assess() {
 	}
 }
 
-// heldBack reports whether the sound workers would get through all pending tasks before a slow one finished one.
+// foretellPace stands in for the typical pace until a task has ended. It is 0 unless a few attempts show a trend.
+func (c *Coordinator) foretellPace(p *phase) pace {
+	var paces []pace
+	for _, a := range c.running {
+		if rest, known := a.rest(); known && a.phase == p {
+			paces = append(paces, pace(time.Since(a.started)+rest)/pace(a.size+startCost))
+		}
+	}
+	if len(paces) < 2 {
+		return 0
+	}
+	return middle(paces)
+}
+
+// heldBack reports whether a slow worker should leave the pending tasks to the sound ones: if one of those has room, or
+// if they would get through all before it finished one. Slowness in the other phase is not trusted so far, since brief
+// maps say little about long reduces, and a rival mends that mistake at less cost than an idle worker.
 func (c *Coordinator) heldBack(p *phase, w *workerState) bool {
-	return p.speculate && w.slowness >= slowFrom && float64(p.pending) < float64(c.soundSlots)*(w.slowness-1)
+	if !p.speculate || w.slowness < slowFrom {
+		return false
+	}
+	return len(w.paces[p.kind]) > 0 && float64(p.pending) < float64(c.soundSlots)*(w.slowness-1) || c.idlest(w) != nil
+}
+
+// idlest returns the sound worker, other than w, with a free slot and the fewest attempts, or nil.
+func (c *Coordinator) idlest(w *workerState) (best *workerState) {
+	for _, other := range c.workers {
+		if other != w && other.sound() && other.active < other.slots && (best == nil || other.active < best.active) {
+			best = other
+		}
+	}
+	return best
 }
 
 // typical is how long a typical worker takes over the attempt's task.
@@ -81,15 +114,39 @@ func (a *attempt) typical() time.Duration {
 
 // remaining guesses how much longer the attempt will take.
 func (a *attempt) remaining() time.Duration {
-	elapsed, typical := time.Since(a.started), a.typical()
-	// The share of input read says little at first, and nothing once the last of it waits in a pipe.
-	if done := a.status.Done; done > 0 && done < 0.9 && (done > 0.2 || elapsed > typical) {
-		return time.Duration(float64(elapsed) * (1 - done) / done)
+	if rest, known := a.rest(); known {
+		return rest
 	}
-	if elapsed > typical {
-		return elapsed // one that is overdue is taken to be half way
+	// It takes as long as its worker usually does, or else it is half way.
+	elapsed := time.Since(a.started)
+	return max(time.Duration(float64(a.typical())*a.worker.slowness)-elapsed, elapsed)
+}
+
+// trend is how an attempt's share of input read has grown. It begins at the second rise, because the first only fills
+// the script's pipe, and the script may take its time to start.
+type trend struct {
+	rises        int
+	from, to     float64
+	since, until time.Time
+}
+
+func (t *trend) follow(done float64) {
+	if done <= t.to {
+		return
 	}
-	return time.Duration(float64(typical)*a.worker.slowness) - elapsed
+	t.to, t.until = done, time.Now()
+	if t.rises++; t.rises <= 2 {
+		t.from, t.since = t.to, t.until
+	}
+}
+
+// rest foretells the time to the attempt's end. It is not known once all input is read: a script may do its work then.
+func (t *trend) rest() (_ time.Duration, known bool) {
+	span, still := t.until.Sub(t.since), time.Since(t.until)
+	if span < minTrend || t.to > 0.99 {
+		return 0, false
+	}
+	return max(time.Duration(float64(span)*min((1-t.to)/(t.to-t.from), 1e6))-still, still), true
 }
 
 // speculate gives the attempts that lag most a rival each.
@@ -106,19 +163,13 @@ func (c *Coordinator) speculate(p *phase) {
 		if t := a.task(); a.phase != p || len(t.running) > 1 || len(t.failedOn) > 0 {
 			continue
 		}
-		if remaining := a.remaining(); remaining > time.Duration(lagFactor*float64(a.typical()))+lagGrace {
+		if remaining, typical := a.remaining(), a.typical(); remaining > max(time.Duration(lagFactor*float64(typical)), typical+lagGrace) {
 			laggards = append(laggards, laggard{a, remaining})
 		}
 	}
 	slices.SortFunc(laggards, func(a, b laggard) int { return cmp.Compare(b.remaining, a.remaining) })
 	for _, a := range laggards {
-		var best *workerState
-		for _, w := range c.workers {
-			if w != a.worker && w.remote != nil && w.sound() && w.active < w.slots && (best == nil || w.active < best.active) {
-				best = w
-			}
-		}
-		if best != nil && a.worker.remote != nil {
+		if best := c.idlest(a.worker); best != nil && best.remote != nil && a.worker.remote != nil {
 			c.start(p, a.id.Task.Number, best)
 		}
 	}
@@ -128,7 +179,7 @@ func (c *Coordinator) speculate(p *phase) {
 func (c *Coordinator) outrun(loser, winner *attempt) {
 	if loser.started.Before(winner.started) {
 		loser.size = winner.size
-		loser.worker.clock(loser, time.Since(loser.started)+max(loser.remaining(), 0))
+		loser.worker.clock(loser, time.Since(loser.started)+loser.remaining())
 	}
 	c.kill(loser, winner.id.String()+" finished first")
 }

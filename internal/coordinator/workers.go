@@ -7,10 +7,14 @@ import (
 
 	"kozo/internal/event"
 	"kozo/internal/id"
+	"kozo/internal/job"
 	"kozo/internal/problem"
 	"kozo/internal/show"
 	"kozo/internal/task"
 )
+
+// restTime is how long a worker on which everything fails is spared more tasks, while others have yet to join.
+const restTime = 10 * time.Second
 
 // Worker is a machine's slots. Its methods return at once.
 type Worker interface {
@@ -54,6 +58,9 @@ type workerState struct {
 	// failures counts the attempts that have failed here since the last one succeeded.
 	failures int
 	avoided  bool
+	rested   time.Time
+	// accuser says that another worker was given up on this one's word.
+	accuser bool
 	speed
 }
 
@@ -71,6 +78,7 @@ func (c *Coordinator) Join(identity Identity, worker Worker) {
 		slots, spare, memory := worker.Capacity()
 		w := &workerState{Worker: worker, Identity: identity, slots: slots, busy: make([]bool, slots+spare)}
 		c.workers, c.unsettled = append(c.workers, w), true
+		c.joined++
 		c.Tell(event.WorkerJoined{Time: time.Now(), Name: w.Name, Host: w.Host, Slots: slots, Memory: memory})
 		if w.remote, _ = worker.(Remote); w.remote != nil {
 			c.house(w)
@@ -81,6 +89,9 @@ func (c *Coordinator) Join(identity Identity, worker Worker) {
 // house gives a worker its share of the first wave of reduces, whose input it fetches while the maps run. That takes
 // no slot, so a waiting reduce never stands in a map's way.
 func (c *Coordinator) house(w *workerState) {
+	if c.plan.Job.Partitioning == job.Balanced { // whose shares are ranges, known only when the maps have ended
+		return
+	}
 	sharers := max(c.plan.Workers-len(c.workers), 0) + 1
 	share := min((len(c.homeless)+sharers-1)/sharers, w.slots)
 	for ; share > 0 && len(c.homeless) > 0; c.homeless = c.homeless[1:] {
@@ -158,7 +169,14 @@ func (c *Coordinator) strike(w *workerState, failure *event.Failure) {
 	if w.avoided = slices.ContainsFunc(c.workers, func(other *workerState) bool { return !other.avoided && other.failures == 0 }); w.avoided {
 		c.Tell(event.WorkerAvoided{Time: time.Now(), Name: w.Name,
 			Reason: fmt.Sprintf("%s in a row failed there; the last was %s", show.Count(int64(w.failures), "attempt"), failure.Summary)})
+	} else if w.failures == c.plan.Job.WorkerFailures {
+		w.rested = time.Now().Add(restTime)
 	}
+}
+
+// resting keeps a broken machine that joins first from using up a task's attempts before a sound one can try.
+func (c *Coordinator) resting(w *workerState) bool {
+	return w.failures > 0 && c.expecting && c.joined < c.plan.Workers && time.Now().Before(w.rested)
 }
 
 // blame gives up the workers that are at fault when a reduce could not fetch its input.
@@ -178,10 +196,12 @@ func (c *Coordinator) blame(a *attempt, unfetched *task.Unfetched) {
 			WithFix("let the nodes connect to each other, on any port or on those that you name with -D kozo.worker.ports=FIRST-LAST; or use --workers 1")))
 		return
 	}
-	if unfetched.Isolated {
+	// Of two workers either may be at fault, until one has failed to reach the other's successor too.
+	if unfetched.Isolated || len(c.workers) == 2 && a.worker.accuser {
 		c.lose(a.worker, fmt.Sprintf("it reaches no other worker, such as %s: %s", sources[0].Name, unfetched.Reason))
 		return
 	}
+	a.worker.accuser = true
 	for _, w := range sources {
 		c.lose(w, fmt.Sprintf("%s could not fetch its map output: %s", a.worker.Name, unfetched.Reason))
 	}

@@ -13,6 +13,7 @@ import (
 	"crypto/tls"
 	"io"
 	"log"
+	"math"
 	"net"
 	"net/http"
 	"sync"
@@ -90,7 +91,10 @@ type remote struct {
 func New(c Config) *Exchange {
 	e := &Exchange{Config: c, peers: map[string]*remote{}, waiting: map[int]*inbox{}, lent: map[id.Attempt]*inbox{}}
 	e.server = &http.Server{Handler: http.HandlerFunc(e.serve), ReadHeaderTimeout: c.Patience, ErrorLog: log.New(io.Discard, "", 0)}
-	e.client = &http.Client{Transport: &http.Transport{DialTLSContext: e.dial, DisableCompression: true, IdleConnTimeout: time.Minute}}
+	e.client = &http.Client{Transport: &http.Transport{
+		DialTLSContext: e.dial, DisableCompression: true, IdleConnTimeout: time.Minute,
+		MaxIdleConnsPerHost: math.MaxInt, // one for each reduce that asks at once, or each round would shake hands anew
+	}}
 	go func() { _ = e.server.Serve(tls.NewListener(c.Listener, peer.Named(c.TLS, c.Name))) }() // it ends with Close
 	return e
 }

@@ -19,10 +19,7 @@ import (
 	"kozo/internal/shuffle"
 )
 
-var (
-	errGone    = errors.New("that worker was lost")
-	errStalled = errors.New("nothing came for too long")
-)
+var errGone = errors.New("that worker was lost")
 
 // stall is how long one request may go without a byte.
 func (e *Exchange) stall() time.Duration { return e.Patience / 3 }
@@ -39,7 +36,7 @@ func (e *Exchange) dial(ctx context.Context, _, address string) (net.Conn, error
 	if r == nil {
 		return nil, errGone
 	}
-	ctx, cancel := context.WithTimeout(ctx, e.stall())
+	ctx, cancel := context.WithTimeout(ctx, 2*e.stall()) // a dial outlives its request, which gives the better reason
 	defer cancel()
 	return peer.Dial(ctx, e.TLS, name, r.Addresses)
 }
@@ -53,13 +50,18 @@ func (e *Exchange) fetch(ctx context.Context, from string, asked request, store 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(r.ctx, func() { cancel(errGone) })()
-	stalled := time.AfterFunc(e.stall(), func() { cancel(errStalled) })
+	stalled := time.AfterFunc(e.stall(), func() {
+		cancel(fmt.Errorf("nothing came from %s for %s", r.Addresses[0], e.stall().Round(time.Millisecond)))
+	})
 	defer stalled.Stop()
 	defer func() {
 		if failed, ok := errors.AsType[*url.Error](err); ok {
 			err = failed.Err
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			err = fmt.Errorf("the connection to %s was cut", r.Addresses[0])
+		}
+		if err != nil && !errors.Is(err, shuffle.ErrSpill) {
 			err = cmp.Or(context.Cause(ctx), err)
 		}
 	}()

@@ -32,6 +32,10 @@ func (e *Exchange) Gather(ctx context.Context, a task.Assignment) (task.Sorted, 
 	in := e.waiting[partition]
 	delete(e.waiting, partition)
 	e.mu.Unlock()
+	if in != nil && in.portion.Ranged != a.Portion.Ranged { // what was fetched in advance is a partition
+		in.close()
+		in = nil
+	}
 	if in == nil {
 		var err error
 		if in, err = e.newInbox(a.Portion); err != nil {
@@ -89,7 +93,10 @@ func (e *Exchange) collect(ctx context.Context, in *inbox, manifest task.Manifes
 			if all = append(all, outputs...); err == nil || ctx.Err() != nil || from.Worker == e.Name || errors.Is(err, shuffle.ErrSpill) {
 				return err
 			}
-			unfetched.Workers, unfetched.Reason = append(unfetched.Workers, from.Worker), err.Error()
+			if unfetched.Reason == "" || !errors.Is(err, errGone) { // which the coordinator knows already
+				unfetched.Reason = err.Error()
+			}
+			unfetched.Workers = append(unfetched.Workers, from.Worker)
 			if len(unfetched.Workers) < fetchesAtOnce {
 				return nil
 			}
