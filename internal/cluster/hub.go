@@ -56,13 +56,16 @@ type Hub struct {
 	ending, launching context.Context
 	links             sync.WaitGroup
 
+	// mu is never held while the user is told something, which may take long: every order needs it.
 	mu sync.Mutex
 	// roster is all news of workers so far. Each link passes on what its worker has not heard.
 	roster        []exchange.Peer
 	grant         *resolve.Grant
 	named, joined int
-	refusals      []error
-	waitingFor    string
+	// refusals are the workers' own reasons for not joining. setback is the first reason of any kind, until it is told.
+	refusals   []error
+	setback    error
+	waitingFor string
 }
 
 // Start has a launcher bring workers to the coordinator. The caller calls stop once the job has ended.
@@ -106,9 +109,10 @@ func (h *Hub) Log() io.Writer { return h.log }
 // Waiting implements launch.Host.
 func (h *Hub) Waiting(reason string) {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	if reason != h.waitingFor {
-		h.waitingFor = reason
+	repeat := reason == h.waitingFor
+	h.waitingFor = reason
+	h.mu.Unlock()
+	if !repeat {
 		h.config.Coordinator.Tell(event.Waiting{Time: time.Now(), Reason: reason})
 	}
 }
@@ -194,9 +198,7 @@ func (h *Hub) join(l *link, r *ready) {
 	defer h.mu.Unlock()
 	h.roster, h.waitingFor = append(h.roster, exchange.Peer{Name: l.name, Addresses: r.Addresses}), ""
 	h.config.Coordinator.Join(coordinator.Identity{Name: l.name, Host: l.host, Aliases: r.Aliases}, l)
-	if h.joined++; h.joined == 1 && h.refusals != nil {
-		h.warn(h.refusals[0])
-	}
+	h.joined++
 }
 
 // lose tells the coordinator before the other workers, so that it does not hear of the loss from a reduce first.
@@ -212,7 +214,6 @@ func (h *Hub) refuse(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.refusals = append(h.refusals, err); h.joined > 0 {
-		h.warn(err)
 		return
 	}
 	wait := refusalTime
@@ -236,7 +237,16 @@ func (h *Hub) refusal() error {
 	return h.refusals[0]
 }
 
-func (h *Hub) warn(refusal error) {
-	failure := event.Failure{Summary: "the job goes on with fewer workers: " + refusal.Error(), Fix: problem.FixOf(refusal)}
-	h.config.Coordinator.Notify(event.Notice{Topic: "refusal", Warning: true, Text: failure.Text()})
+// warn takes the reason, if any, why a worker did not join, and tells of the first as soon as another has.
+func (h *Hub) warn(setback error) {
+	h.mu.Lock()
+	setback = cmp.Or(h.setback, setback)
+	if h.setback = nil; h.joined == 0 {
+		h.setback, setback = setback, nil
+	}
+	h.mu.Unlock()
+	if setback != nil {
+		failure := event.Failure{Summary: "the job goes on with fewer workers: " + setback.Error(), Fix: problem.FixOf(setback)}
+		h.config.Coordinator.Notify(event.Notice{Topic: "refusal", Warning: true, Text: failure.Text()})
+	}
 }

@@ -71,8 +71,11 @@ func (l *link) speak(ctx context.Context) error {
 	if err := send(order{Welcome: &welcome{h.config.Brief, l.name, h.secret, h.config.Bundle.Files}}); err != nil {
 		return err
 	}
-	if err := h.config.Bundle.Send(bundleWriter{l.wire}); err != nil {
+	bundle := &bundleWriter{wire: l.wire}
+	if err := h.config.Bundle.Send(bundle); bundle.broken {
 		return err
+	} else if err != nil {
+		return verdict("read the job's files: " + err.Error())
 	}
 	l.orders.Put(order{Bundled: true})
 	ticker := time.NewTicker(pulseInterval(h.config.Job.WorkerTimeout))
@@ -93,9 +96,16 @@ func (l *link) speak(ctx context.Context) error {
 	}
 }
 
-type bundleWriter struct{ wire *wire[order, news] }
+type bundleWriter struct {
+	wire   *wire[order, news]
+	broken bool
+}
 
-func (w bundleWriter) Write(p []byte) (int, error) { return len(p), w.wire.send(order{Bundle: p}) }
+func (w *bundleWriter) Write(p []byte) (int, error) {
+	err := w.wire.send(order{Bundle: p})
+	w.broken = w.broken || err != nil
+	return len(p), err
+}
 
 // listen acts on the worker's news until it has gone.
 func (l *link) listen(ctx context.Context) error {
@@ -116,6 +126,7 @@ func (l *link) listen(ctx context.Context) error {
 				l.hub.join(l, n.Ready)
 			}
 			l.mu.Unlock()
+			l.hub.warn(nil)
 		case n.Pulse != nil:
 			l.mu.Lock()
 			l.latest = *n.Pulse

@@ -19,13 +19,13 @@ const (
 // takeLogs reads an attempt's log folder, its stderr first, and removes it. A log never fails a job.
 func takeLogs(dir string) map[string][]byte {
 	logs, room := map[string][]byte{}, int64(maxSentLogs)
-	folder := os.DirFS(dir)
 	for _, top := range []string{"stderr", "files"} {
-		_ = fs.WalkDir(folder, top, func(name string, entry fs.DirEntry, err error) error {
+		_ = filepath.WalkDir(filepath.Join(dir, top), func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err
 			}
-			file, err := folder.Open(name)
+			name := path[len(dir)+1:]
+			file, err := os.Open(path)
 			if err != nil {
 				return err
 			}

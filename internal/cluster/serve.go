@@ -40,7 +40,7 @@ func (h *Hub) serve(channel launch.Channel, open func() (io.ReadWriter, error)) 
 		h.saveStderr(name, channel.Stderr())
 	}()
 
-	l, err := h.greet(open)
+	l, err := h.greet(open, closeChannel)
 	if err == nil {
 		name = l.name
 		err = l.run()
@@ -51,12 +51,16 @@ func (h *Hub) serve(channel launch.Channel, open func() (io.ReadWriter, error)) 
 	}
 	closeChannel()
 	if refused, ok := errors.AsType[refusal](err); ok {
-		h.refuse(&problem.Error{Kind: problem.Launch, Err: refused, Fix: refused.Fix})
+		reason := &problem.Error{Kind: problem.Launch, Err: refused, Fix: refused.Fix}
+		h.refuse(reason)
+		h.warn(reason)
 		return fmt.Errorf("%w: %w", launch.ErrUnfit, refused)
 	}
 	if l == nil || !l.joined() {
 		<-closed
-		return fmt.Errorf("%w: %s", launch.ErrUnfit, lastWords(channel, err))
+		err = fmt.Errorf("%w: %s", launch.ErrUnfit, lastWords(channel, err))
+		h.warn(err)
+		return err
 	}
 	reason := err.Error()
 	if hungUp(err) {
@@ -90,13 +94,17 @@ func lastWords(channel launch.Channel, err error) string {
 }
 
 // greet waits for a worker's hello, and returns its link, which the caller runs.
-func (h *Hub) greet(open func() (io.ReadWriter, error)) (*link, error) {
+func (h *Hub) greet(open func() (io.ReadWriter, error), hangUp func()) (*link, error) {
 	conn, err := open()
 	if err != nil {
 		return nil, err
 	}
 	l := &link{hub: h, wire: newWire[order, news](conn), orders: mailbox.New[order]()}
+	limit := time.AfterFunc(greetingTime, hangUp)
 	first, err := l.wire.receive()
+	if !limit.Stop() {
+		return nil, verdict("it started, and then was silent for " + greetingTime.String())
+	}
 	if err != nil {
 		return nil, err
 	}

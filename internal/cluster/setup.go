@@ -68,7 +68,9 @@ func (n *node) serve(ctx context.Context, host string, bundle *io.PipeReader) er
 	w, err := worker.New(ctx, worker.Config{
 		ID: n.ID, Job: n.job, Limits: n.Limits, Maps: n.Maps, Files: files, Resolver: n.resolver, Drafts: drafts, LogDir: n.logDir, Uplink: n,
 		Exchange: func(room int, scratch string) worker.Outputs {
-			n.exchange = exchange.New(exchange.Config{Name: n.Name, Listener: listener, TLS: mutual, Patience: n.job.WorkerTimeout, Room: room, Scratch: scratch})
+			// A frozen worker is for the hub to find first. A reduce would take two of them for a fault of its own.
+			patience := n.job.WorkerTimeout * 5 / 4
+			n.exchange = exchange.New(exchange.Config{Name: n.Name, Listener: listener, TLS: mutual, Patience: patience, Room: room, Scratch: scratch})
 			return n.exchange
 		},
 	})

@@ -17,7 +17,8 @@ import (
 type wire[Out, In any] struct {
 	conn    io.ReadWriter
 	decoder *gob.Decoder
-	heard   atomic.Bool
+	// Silence counts only while this end is listening, and not while it is held up by what it has heard.
+	heard, listening atomic.Bool
 
 	sending sync.Mutex
 	encoder *gob.Encoder
@@ -43,6 +44,8 @@ func (w *wire[Out, In]) send(message Out) error {
 }
 
 func (w *wire[Out, In]) receive() (message In, err error) {
+	w.listening.Store(true)
+	defer w.listening.Store(false)
 	err = w.decoder.Decode(&message)
 	return message, err
 }
@@ -60,7 +63,7 @@ func (w *wire[Out, In]) watch(ctx context.Context, timeout time.Duration, silent
 			return
 		case <-time.After(interval):
 		}
-		if w.heard.Swap(false) {
+		if w.heard.Swap(false) || !w.listening.Load() {
 			quiet = -interval
 		}
 	}
