@@ -17,23 +17,24 @@ func Branch(ctx context.Context, hidden store.Location, held string, disk Disk, 
 	if _, err := hidden.Store.Stat(ctx, hidden.Join(held).Path); err != nil {
 		return nil, err
 	}
-	return &branch{hidden, disk, handOver}, nil
+	return &branch{hidden, held, disk, handOver}, nil
 }
 
 type branch struct {
 	hidden   store.Location
+	held     string
 	disk     Disk
 	handOver store.HandOver
 }
 
 func (b *branch) Draft(attempt string) store.Draft {
-	return &branchDraft{folder: folder{disk: b.disk, dir: b.hidden.Join(attempt)}, attempt: attempt, handOver: b.handOver}
+	return &branchDraft{folder: folder{disk: b.disk, dir: b.hidden.Join(attempt)}, attempt: attempt, branch: b}
 }
 
 type branchDraft struct {
 	folder
 	attempt    string
-	handOver   store.HandOver
+	branch     *branch
 	handedOver bool
 }
 
@@ -47,6 +48,9 @@ func (d *branchDraft) Keep(ctx context.Context) error {
 	case len(entries) == 0:
 		return d.Discard(ctx)
 	}
+	if _, err := d.dir.Store.Stat(ctx, d.branch.hidden.Join(d.branch.held).Path); errors.Is(err, fs.ErrNotExist) {
+		return errors.Join(fmt.Errorf("the job has ended: %w", err), d.Discard(ctx))
+	}
 	if err := d.disk.Sync(d.dir.Path); err != nil {
 		return err
 	}
@@ -55,7 +59,7 @@ func (d *branchDraft) Keep(ctx context.Context) error {
 		names[i] = entry.Name
 	}
 	d.handedOver = true
-	d.handOver(d.attempt, []byte(strings.Join(names, "/")))
+	d.branch.handOver(d.attempt, []byte(strings.Join(names, "/")))
 	return nil
 }
 
@@ -63,7 +67,10 @@ func (d *branchDraft) Discard(ctx context.Context) error {
 	if d.handedOver {
 		return nil
 	}
-	return d.folder.Discard(ctx)
+	err := d.folder.Discard(ctx)
+	// A script that outlived its job may have made the hidden folder again. While the job lives, that is never empty.
+	_ = d.dir.Store.Remove(context.WithoutCancel(ctx), d.branch.hidden.Path)
+	return err
 }
 
 func (s *staging) Received(attempt string, receipt []byte) store.Draft {
