@@ -1,6 +1,7 @@
 // Planted runs real jobs with faults planted in them, and scores the doctor on their histories.
 //
 //	planted run -kozo PROGRAM [-parallel N] SET SEED...
+//	planted run -kozo PROGRAM -cluster STATE SET SEED...
 //	planted run -hadoop DIR -cluster STATE SET SEED...
 //	planted score SET
 //
@@ -43,13 +44,13 @@ func run(args []string) error {
 	flags := flag.NewFlagSet("planted run", flag.ExitOnError)
 	kozo := flags.String("kozo", "", "the kozo `program`")
 	hadoop := flags.String("hadoop", "", "Hadoop's `folder`, to run on YARN")
-	cluster := flags.String("cluster", "", "the state `folder` of a cluster of three nodes, started by scripts/hadoop/cluster")
+	cluster := flags.String("cluster", "", "the state `folder` of a cluster of three nodes, started by scripts/hadoop/cluster or, for -kozo, scripts/clusters/slurm")
 	jvm := flags.String("jvm", "", "more `options` for the JVMs that YARN starts, such as a class-data archive")
 	parallel := flags.Int("parallel", 1, "jobs to run at once, on kozo")
 	only := flags.String("only", "", "run only the jobs whose names match this `regexp`")
 	limit := flags.Duration("for", 24*time.Hour, "start no job after this `time`")
 	_ = flags.Parse(args) // It exits on an error.
-	if flags.NArg() < 2 || (*kozo == "") == (*hadoop == "") || (*hadoop == "") != (*cluster == "") {
+	if flags.NArg() < 2 || (*kozo == "") == (*hadoop == "") || *hadoop != "" && *cluster == "" {
 		return errors.New("give -kozo, or -hadoop and -cluster; then a folder for the runs, and their seeds")
 	}
 	program, err := filepath.Abs(*kozo + *hadoop)
@@ -57,6 +58,10 @@ func run(args []string) error {
 	if *hadoop != "" {
 		settings, absErr := filepath.Abs(filepath.Join(*cluster, "conf"))
 		engine, *parallel, err = planted.YARN, 1, errors.Join(err, absErr, os.Setenv("HADOOP_CONF_DIR", settings))
+	}
+	if *kozo != "" && *cluster != "" {
+		state, absErr := filepath.Abs(*cluster)
+		engine, *parallel, runner.Cluster, err = planted.Slurm, 1, state, errors.Join(err, absErr)
 	}
 	var runs []planted.Run
 	for _, word := range flags.Args()[1:] {
@@ -96,7 +101,7 @@ func runAll(runner planted.Runner, runs []planted.Run, parallel int, deadline ti
 }
 
 func score(set string) error {
-	for _, engine := range []planted.Engine{planted.Kozo, planted.YARN} {
+	for _, engine := range []planted.Engine{planted.Kozo, planted.Slurm, planted.YARN} {
 		score, err := planted.Judge(set, engine)
 		if err != nil {
 			return err

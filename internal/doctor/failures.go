@@ -47,6 +47,12 @@ func (e *exam) failures() []*failure {
 
 // reasonOf is an attempt's error on one line: its start, and the deepest cause or the script's last words.
 func reasonOf(a *history.Attempt) string {
+	switch { // Why the worker was lost is told once, with the worker.
+	case a.WentWithWorker && a.FirstFinish > 0:
+		return "its output was lost with its worker"
+	case a.WentWithWorker:
+		return "its worker was lost"
+	}
 	first, rest, _ := strings.Cut(strings.TrimSpace(a.Error), "\n")
 	last := ""
 	if at := strings.LastIndex(rest, "Caused by: "); at >= 0 {

@@ -83,6 +83,9 @@ func (e *exam) slowHost() {
 		}
 		fixed = fixed.with(s, fixed.of(s).firstTime(lengths))
 	}
+	if e.asked != nil { // The coordinator leaves a slow worker's slots empty near the end of a phase.
+		fixed = fixed.staffed(e.workerSlots(), e.norms)
+	}
 	seconds, ok := e.adopt(fixed, fault)
 	if !ok {
 		return

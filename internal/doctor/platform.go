@@ -65,7 +65,7 @@ func platformOf(job *history.Job) platform {
 }
 
 func clusterNorms(engine string) norms {
-	n := norms{jitter: 1, gap: 0.1, launch: 0.5, joining: 5, usualStartup: 0.004, longestStartup: 0.5, poll: 0.25, fewWaves: 7}
+	n := norms{jitter: 1, gap: 0.1, launch: 1, joining: 8, usualStartup: 0.004, longestStartup: 0.5, poll: 0.25, fewWaves: 7}
 	switch engine {
 	case "yarn": // A client, an application master and a container each start a JVM.
 		n.launch, n.joining = 8, 25

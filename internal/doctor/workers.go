@@ -96,6 +96,10 @@ func (e *exam) accountOfWaits() string {
 }
 
 func (e *exam) queueAdvice() string {
+	if len(e.job.Run.Waits) == 0 {
+		return "The engine named no queue, so it or its nodes were slow to start a worker. Look at its log: " +
+			show.Command("kozo", "logs", string(e.job.ID), history.LauncherLog)
+	}
 	where := map[string]string{"yarn": "a --queue", "slurm": "a --partition"}[e.asked.Engine]
 	if where == "" {
 		where = "a --namespace"

@@ -89,7 +89,7 @@ func TestTheUsualWaitForWorkersIsNoFinding(t *testing.T) {
 
 func TestAQueue(t *testing.T) {
 	job := clusterRun(t, 2, 8, member{joins: 60}, member{joins: 60})
-	only(t, job, SlowStart, 59.5)
+	only(t, job, SlowStart, 59)
 	says(t, Diagnose(job), "waited 1m", "told: Resources.", "--partition")
 }
 

@@ -55,6 +55,10 @@ func (r *Recorder) Print(e event.Event) {
 			r.flush() // While a job has no worker, no Progress need come.
 		}
 	case event.AttemptStarted:
+		if worker := r.worker(e.Worker); worker.Avoided != nil { // It is back in use, since no better one is left.
+			worker.Avoided = nil
+			r.side.add(sideLine{Worker: worker})
+		}
 		r.running[e.Attempt] = &runningAttempt{AttemptStarted: e}
 		r.jhist.attemptStarted(e, r.worker(e.Worker))
 	case event.AttemptEnded:

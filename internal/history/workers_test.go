@@ -87,6 +87,8 @@ func TestNewsOfWorkersIsReadAtOnce(t *testing.T) {
 		{event.WorkerAvoided{Time: p.tick(), Name: "worker-1"}, "[avoided live] 2 seats: "},
 		{event.WorkerLost{Time: p.tick(), Name: "worker-2"}, "[avoided lost] 2 seats: slurm to start workers"},
 		{event.WorkerJoined{Time: p.tick(), Name: "worker-3"}, "[avoided lost live] 2 seats: "},
+		{event.AttemptStarted{Time: p.tick(), Worker: "worker-1"}, "[avoided lost live] 2 seats: "},
+		{event.WorkerLost{Time: p.tick(), Name: "worker-3"}, "[live lost lost] 2 seats: slurm to start workers"},
 	} {
 		p.Print(step.Event)
 		run := Load(entry.Entry).Run

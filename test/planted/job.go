@@ -37,12 +37,15 @@ type job struct {
 	Victim                     string
 	Slow                       float64
 	Fail                       bool
+	Signal                     string
 
 	Combine bool
 	// Settings are name=value, and Options are other words for the command.
 	Settings, Options []string
 	// Pause stops one NodeManager for so long from the job's submission.
 	Pause time.Duration
+	// Taken are the Slurm nodes that another job holds, for Pause.
+	Taken []string
 	// ShuffleRate limits each of the shuffle's connections to so many bytes a second.
 	ShuffleRate int
 }
@@ -128,6 +131,9 @@ func (j job) arguments(name, dir string) []string {
 	}
 	if j.Fail {
 		variables += " FAIL=1"
+	}
+	if j.Signal != "" {
+		variables += " SIGNAL=" + j.Signal
 	}
 	for variable := range strings.FieldsSeq(variables) {
 		args = append(args, "-cmdenv", variable)

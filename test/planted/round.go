@@ -17,6 +17,8 @@ type Engine string
 const (
 	Kozo Engine = "kozo"
 	YARN Engine = "yarn"
+	// Slurm is kozo, with its workers on Slurm.
+	Slurm Engine = "slurm"
 )
 
 // yarnSlots is what three nodes of 2 GiB leave for tasks beside the application master.
@@ -27,6 +29,8 @@ type Label struct {
 	Engine Engine `json:"engine"`
 	// Cause is empty for a healthy run.
 	Cause doctor.Cause `json:"cause,omitempty"`
+	// Host is the one that the finding must name, if the fault is a host's.
+	Host string `json:"host,omitempty"`
 	// Twin names the run of the same job with the fault fixed.
 	Twin string `json:"twin,omitempty"`
 }
@@ -53,6 +57,10 @@ type round struct {
 // Round lists the runs of one seed: faulty jobs, their twins, and healthy jobs that tempt false alarms.
 func Round(engine Engine, seed int) []Run {
 	r := &round{engine: engine, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 6))}
+	if engine == Slurm {
+		r.onSlurm()
+		return r.runs
+	}
 	r.slots, r.mapSeconds, r.reduceSeconds = 3+r.random.IntN(4), r.between(1, 2), r.between(1, 2)
 	waves, reduces := 1+r.random.IntN(3), r.slots
 	if engine == YARN {
@@ -114,6 +122,6 @@ func (r *round) healthy(what string, j job) string {
 
 // plant adds a healthy job, and the same job with a fault.
 func (r *round) plant(cause doctor.Cause, twin job, fault func(*job)) {
-	label := Label{r.engine, cause, r.healthy(string(cause)+"-twin", twin)}
+	label := Label{Engine: r.engine, Cause: cause, Twin: r.healthy(string(cause)+"-twin", twin)}
 	r.add(string(cause), label, vary(twin, fault))
 }

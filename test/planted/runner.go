@@ -29,7 +29,7 @@ const labelFile = "label.json"
 type Runner struct {
 	// Program is kozo, or for YARN, the folder that scripts/hadoop/install made.
 	Program string
-	// Cluster is the state folder of scripts/hadoop/cluster. HADOOP_CONF_DIR must name its settings.
+	// Cluster is the state folder of scripts/clusters/slurm, or of scripts/hadoop/cluster, whose settings HADOOP_CONF_DIR must name.
 	Cluster string
 	// JVM has more options for the JVMs that YARN starts.
 	JVM string
@@ -45,17 +45,20 @@ func (r Runner) Has(run Run) bool {
 
 // Do runs a job in a temporary folder, and adds it to the set.
 func (r Runner) Do(ctx context.Context, run Run) error {
-	dir, err := os.MkdirTemp("", "planted")
+	start, parent := r.onKozo, ""
+	switch run.Engine {
+	case YARN:
+		start = r.onYARN
+	case Slurm:
+		start, parent = r.onSlurm, filepath.Join(r.Cluster, "shared")
+	}
+	dir, err := os.MkdirTemp(parent, "planted")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 	if err := run.job.write(dir); err != nil {
 		return err
-	}
-	start := r.onKozo
-	if run.Engine == YARN {
-		start = r.onYARN
 	}
 	log, err := start(ctx, run, dir)
 	if ctx.Err() != nil || (err != nil) != (run.Cause == doctor.JobFailed) {
@@ -80,7 +83,11 @@ func (r Runner) Do(ctx context.Context, run Run) error {
 
 func (r Runner) onKozo(ctx context.Context, run Run, dir string) ([]byte, error) {
 	args := append([]string{"run", "--slots", strconv.Itoa(run.job.Slots)}, run.job.arguments(run.Name, dir)...)
-	cmd := exec.CommandContext(ctx, r.Program, args...)
+	return runKozo(ctx, dir, r.Program, args)
+}
+
+func runKozo(ctx context.Context, dir, program string, args []string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "KOZO_HOME=" + dir + "/home"}
 	return cmd.CombinedOutput()
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"kozo/internal/doctor"
 	"kozo/internal/history"
@@ -32,7 +33,7 @@ func (c Count) String() string {
 
 // Score is how the doctor did on a set of runs.
 type Score struct {
-	// Found counts the faulty runs whose top finding is the planted cause.
+	// Found counts the faulty runs whose top finding is the planted cause, and names just the planted host.
 	Found Count
 	// Quiet counts the healthy runs that got no finding.
 	Quiet Count
@@ -73,8 +74,8 @@ func (s *Score) add(set, name string) error {
 		}
 		return nil
 	}
-	if !s.Found.add(top.Cause == label.Cause) {
-		miss("found %s", top.Cause)
+	if !s.Found.add(top.Cause == label.Cause && (label.Host == "" || slices.Equal(top.Hosts, []string{label.Host}))) {
+		miss("found %s %s", top.Cause, top.Hosts)
 	}
 	_, twin, err := examine(filepath.Join(set, label.Twin))
 	if errors.Is(err, fs.ErrNotExist) { // A failed job has no twin, and a set may be a part of a round.

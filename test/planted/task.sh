@@ -6,9 +6,14 @@
 #   COPIES, PAD            records printed for each one read, and the bytes added to each
 #   VICTIM                 a pattern for "ATTEMPT@HOST"; an attempt that matches is SLOW times slower, and if FAIL
 #                          is set, fails when its work is done
+#   SIGNAL                 sent to the victim's worker when the victim starts
 # shellcheck disable=SC2153,SC2154,SC2254 # The job sets these variables, and VICTIM is meant as a pattern
 slow=1 fail=0
-case $mapreduce_task_attempt_id@${NM_HOST:-} in ${VICTIM:-none}) slow=${SLOW:-1} fail=${FAIL:-0} ;; esac
+case $mapreduce_task_attempt_id@${NM_HOST:-${SLURMD_NODENAME:-}} in ${VICTIM:-none})
+  slow=${SLOW:-1} fail=${FAIL:-0}
+  [ -z "${SIGNAL:-}" ] || kill -s "$SIGNAL" "$PPID"
+  ;;
+esac
 cost=0 start=0
 case $1 in
   map) cost=$MAP_COST start=$START ;;
