@@ -97,6 +97,10 @@ func (f *fleet) run(job context.Context, seats int) error {
 	if err == nil {
 		f.background.Go(func() { fail(f.lease.keep(ctx)) })
 		err = f.fill(ctx, seats)
+		// Pods that vanish one after another may have no owner any more.
+		if gone := f.lease.renew(ctx); errors.Is(gone, errLeaseGone) {
+			err = gone
+		}
 	}
 	if job.Err() != nil {
 		return nil

@@ -19,6 +19,8 @@ const (
 	releasePatience = 10 * time.Second
 )
 
+var errLeaseGone = errors.New("the Kubernetes Job that owns the pods is gone")
+
 // lease is a Job that runs nothing and owns the pods. The submitter keeps moving its deadline on. If that stops, the
 // cluster itself fails the Job, deletes it and collects the pods, pending ones too, which no setting of a pod can do.
 type lease struct {
@@ -63,10 +65,7 @@ func (l *lease) keep(ctx context.Context) error {
 		switch {
 		case err == nil:
 			wait, renewed = renewal, time.Now()
-		case strings.Contains(err.Error(), "(NotFound)"):
-			return problem.New(problem.Failure, "the Kubernetes Job %s is gone, and its pods with it", l.name).
-				WithFix("Someone deleted it, or this machine was asleep or cut off from the cluster for %d s. Run the job again.", int(l.term.Seconds()))
-		case errors.Is(err, launch.ErrUnfit), since(renewed) > l.term:
+		case errors.Is(err, errLeaseGone), errors.Is(err, launch.ErrUnfit), since(renewed) > l.term:
 			return err
 		default:
 			wait = time.Second
@@ -79,10 +78,15 @@ func (l *lease) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, renewal)
 	defer cancel()
 	patch := fmt.Sprintf(`--patch={"spec":{"activeDeadlineSeconds":%d}}`, l.deadline())
-	if _, err := l.kubectl.run(ctx, nil, "patch", "job.batch", l.name, "--type=merge", patch); err != nil {
-		return refusal("move on the deadline of the Job that owns the pods", err)
+	_, err := l.kubectl.run(ctx, nil, "patch", "job.batch", l.name, "--type=merge", patch)
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(err.Error(), "(NotFound)"):
+		return problem.New(problem.Failure, "%w", errLeaseGone).
+			WithFix("Someone deleted %s, or this machine was asleep or cut off for %d s. Run the job again.", l.name, int(l.term.Seconds()))
 	}
-	return nil
+	return refusal("move on the deadline of the Job that owns the pods", err)
 }
 
 func (l *lease) deletion() []string { return deletion("job.batch", l.name) }

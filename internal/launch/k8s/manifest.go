@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"strconv"
+	"strings"
 
 	"kozo/internal/launch"
 	"kozo/internal/problem"
@@ -45,6 +46,9 @@ func podTemplate(ctx context.Context, client *kubectl, request *launch.Request, 
 	if err == nil {
 		t.Spec, t.custom = nil, true
 		err = json.Unmarshal([]byte(merged), &t)
+	}
+	if err != nil && strings.Contains(err.Error(), "Error in configuration") {
+		return t, refusal("start kubectl", err)
 	}
 	if err != nil {
 		return t, problem.New(problem.Launch, "read the pod template %s: %w", file, err).
