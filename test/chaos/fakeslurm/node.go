@@ -22,22 +22,24 @@ func (c *Cluster) Node(number int) Node {
 // Processes are those of a node, parents before children.
 type Processes []int
 
-// Processes lists the shell that srun has started, its worker, and then all that the worker has started. The list is
-// empty once the shell has ended.
+// Processes lists the shell that srun has started, its worker, and then the worker's scripts and their children. The
+// list is empty once the shell has ended.
 func (n Node) Processes() (Processes, error) {
 	text, _ := os.ReadFile(n.path + ".pid") // it is there while the shell runs
 	shell, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil {
 		return nil, nil
 	}
-	listing, err := exec.Command("ps", "-e", "-o", "pid=,ppid=").Output()
+	listing, err := exec.Command("ps", "-e", "-o", "pid=,ppid=,stat=").Output()
 	if err != nil {
 		return nil, fmt.Errorf("list the processes: %w", err)
 	}
 	children := map[int][]int{}
 	for line := range strings.Lines(string(listing)) {
 		var pid, parent int
-		if _, err := fmt.Sscan(line, &pid, &parent); err == nil {
+		var state string
+		// Those that lead a session are the worker's guards, which only wait for it to end.
+		if _, err := fmt.Sscan(line, &pid, &parent, &state); err == nil && !strings.Contains(state, "s") {
 			children[parent] = append(children[parent], pid)
 		}
 	}

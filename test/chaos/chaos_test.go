@@ -1,0 +1,165 @@
+// Package chaos runs jobs on real worker processes, and harms those as the job reaches chosen steps. Each job must give
+// a local run's bytes and record counters, or fail clearly with no output, and must leave no process and no file.
+package chaos
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"kozo/test/kozotest"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule")
+	schedules = flag.Uint64("schedules", 10, "how many seeded schedules to run")
+	atOnce    = flag.Int("at-once", 12, "how many jobs run at once; they mostly wait")
+)
+
+func TestMain(m *testing.M) { kozotest.Main(m) }
+
+// A crowd runs subtests side by side. t.Parallel would allow only one for each core.
+type crowd struct {
+	t       *testing.T
+	turns   chan struct{}
+	running sync.WaitGroup
+}
+
+func newCrowd(t *testing.T) *crowd {
+	t.Parallel()
+	return &crowd{t: t, turns: make(chan struct{}, *atOnce)}
+}
+
+func (c *crowd) run(name string, test func(*testing.T)) {
+	c.turns <- struct{}{}
+	c.running.Go(func() {
+		defer func() { <-c.turns }()
+		c.t.Run(name, test)
+	})
+}
+
+// survives runs a job that must succeed, in which every fault must strike, and whose user must be told some words.
+func (r *rig) survives(words string) {
+	if failure := r.run(); failure != nil {
+		r.tb.Errorf("the job failed: %s", failure.Text())
+	}
+	if r.struck < len(r.faults) || !strings.Contains(r.said(), words) {
+		r.tb.Errorf("%d of %d faults struck, and kozo should have said %q", r.struck, len(r.faults), words)
+	}
+}
+
+func (r *rig) fails(words string) {
+	if failure := r.run(); failure == nil || !strings.Contains(failure.Text(), words) {
+		r.tb.Errorf("the job's failure is %+v, and should have the words %q", failure, words)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	crowd := newCrowd(t)
+	defer crowd.running.Wait()
+	crowd.run("firewall", func(t *testing.T) {
+		r := newRig(t, plainJob(), fault{harm: "refuse", at: inMap, nth: 1})
+		for node := range 100 {
+			r.links[node] = "refuse"
+		}
+		// It succeeds if the one worker that is left has come to hold every map's output.
+		if failure := r.run(); failure != nil && !strings.Contains(failure.Fix, "kozo.worker.ports") {
+			t.Errorf("the job failed with: %s", failure.Text())
+		}
+	})
+	for _, c := range []struct {
+		fault
+		words string
+	}{
+		{fault{harm: "freeze", at: inMap, nth: 5}, "silent"},
+		{fault{harm: "freeze", at: inShuffle, nth: 1}, ""},
+		{fault{harm: "freeze", at: inReduce, nth: 1}, "silent"},
+		{fault{harm: "return", at: inMap, nth: 4}, "silent"},
+		{fault{harm: "return", at: inReduce, nth: 2}, "silent"},
+		{fault{harm: "return-after-end", at: inMap, nth: 4}, "silent"},
+		{fault{harm: "return-after-end", at: inReduce, nth: 1}, "silent"},
+		{fault{harm: "isolate", at: inMap, nth: 1}, "was lost"},
+		{fault{harm: "isolate", at: inShuffle, nth: 1}, ""},
+		{fault{harm: "refuse", at: inMap, nth: 1}, "could not fetch its map output"},
+		{fault{harm: "garble", at: inMap, nth: 1}, "could not fetch its map output"},
+		{fault{harm: "flip", at: inShuffle, nth: 1}, ""},
+		{fault{harm: "cut", at: inShuffle, nth: 1}, ""},
+		{fault{harm: "kill", at: inMap, nth: 5}, "was lost"},
+		{fault{harm: "kill", at: inShuffle, nth: 1}, ""},
+		{fault{harm: "kill", at: inReduce, nth: 1}, "was lost"},
+		{fault{harm: "terminate", at: inReduce, nth: 1}, "SIGTERM"},
+		{fault{harm: "fail", at: inMap, nth: 1}, "will be tried again"},
+		{fault{harm: "slow", at: inMap, nth: 1}, ""},
+	} {
+		crowd.run(c.String(), func(t *testing.T) { newRig(t, plainJob(), c.fault).survives(c.words) })
+	}
+	crowd.run("one of two is isolated", func(t *testing.T) {
+		j := plainJob()
+		j.Workers, j.Reduces = 2, 1
+		newRig(t, j, fault{harm: "isolate", at: inMap, nth: 1}).survives("was lost")
+	})
+	crowd.run("balanced, and a worker is replaced among the reduces", func(t *testing.T) {
+		j := plainJob()
+		j.Order, j.Reduces = "balanced", 4
+		newRig(t, j, fault{harm: "refuse", at: inMap, nth: 1}).survives("was lost")
+	})
+	crowd.run("frozen and outrun", func(t *testing.T) {
+		j := plainJob()
+		j.Speculates = true
+		newRig(t, j, fault{harm: "return-after-end", at: inReduce, nth: 3}).survives("")
+	})
+	crowd.run("several", func(t *testing.T) {
+		newRig(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "kill", at: inMap, nth: 2},
+			fault{harm: "flip", at: inShuffle, nth: 1}, fault{harm: "return", at: inReduce, nth: 2}).survives("was lost")
+	})
+	crowd.run("the first to join fails", func(t *testing.T) {
+		r := newRig(t, plainJob())
+		r.begun, r.orders[1] = true, "exit 1"
+		r.admit = func(node int) bool { return node == 1 || r.reached[inMap] >= 3 }
+		r.survives("will be tried again")
+	})
+	crowd.run("all fail", func(t *testing.T) {
+		newRig(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "fail", at: inMap, nth: 2},
+			fault{harm: "fail", at: inMap, nth: 3}).fails("exited with status 1")
+	})
+}
+
+func TestSchedules(t *testing.T) {
+	crowd := newCrowd(t)
+	var right, failed, planned, struck, lost atomic.Int64
+	for seed := *firstSeed; seed < *firstSeed+*schedules; seed++ {
+		crowd.run(fmt.Sprint(seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			j := randomJob(random)
+			var faults []fault
+			for range pick(random, 1, 1, 2, 2, 3, 4) {
+				if f := randomFault(random, j); hasNetwork || !f.needsNetwork() {
+					faults = append(faults, f)
+				}
+			}
+			t.Logf("%v; to repeat: go test ./test/chaos -run TestSchedules -v -seed %d -schedules 1", faults, seed)
+			r := newRig(t, j, faults...)
+			failure := r.run()
+			planned.Add(int64(len(faults)))
+			struck.Add(int64(r.struck))
+			lost.Add(int64(strings.Count(r.said(), " was lost,") + strings.Count(r.said(), " was lost:")))
+			switch {
+			case t.Failed():
+			case failure == nil:
+				right.Add(1)
+			case len(faults) == 1:
+				t.Errorf("one fault failed the job: %s", failure.Text())
+			default:
+				failed.Add(1)
+				t.Logf("seed %d failed clearly under %v: %s", seed, faults, failure.Summary)
+			}
+		})
+	}
+	crowd.running.Wait()
+	t.Logf("of %d schedules, %d gave the right answer and %d failed clearly; %d of %d faults struck, and %d workers were lost",
+		*schedules, right.Load(), failed.Load(), struck.Load(), planned.Load(), lost.Load())
+}
