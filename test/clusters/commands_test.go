@@ -33,7 +33,7 @@ func TestCommandsOnAClusterJob(t *testing.T) {
 		says(r.mustKozo("doctor", "--json"), running.ID, `"SUCCEEDED"`, `"checks"`)
 		r.mustKozo("report", "-o", "report.html")
 		says(r.Read("report.html"), running.ID, running.Workers[workers-1].Host)
-		r.mustKozo("replay", "attempt_"+serial+"_r_000002_0", "-o", "replayed")
+		r.mustKozo("replay", "attempt_"+serial+"_r_000002_0", "-D", "hold=none", "-o", "replayed")
 		if r.Read("replayed") != r.Read("want/part-00002") {
 			t.Error("the replayed reduce wrote other bytes than the job's")
 		}

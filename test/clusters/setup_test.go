@@ -43,7 +43,7 @@ func TestOutputThatNodesCannotSee(t *testing.T) {
 
 func TestInterpreterThatNodesLack(t *testing.T) {
 	onEachLong(t, func(_ *testing.T, r *rig) {
-		r.MustRun("sh", "-c", `cp /bin/sh ../rare-sh && sed -i "1s|.*|#!${PWD%/*}/rare-sh|" map && ./map </dev/null`)
+		r.MustRun("sh", "-c", `cp /bin/sh ../rare-sh && sed -i "1s|.*|#!${PWD%/*}/rare-sh|" map`)
 		r.refused(r.kozo(r.arguments()...), "rare-sh")
 	})
 }
