@@ -41,14 +41,10 @@ func (v *View) layOut(job *history.Job) {
 	}
 	workers := map[string]*Server{}
 	if job.Run != nil {
-		onHost := map[string]int{}
-		for _, worker := range job.Run.Workers {
-			onHost[worker.Host]++
-		}
 		for _, worker := range job.Run.Workers {
 			name := strings.ToLower(worker.Host)
-			if onHost[worker.Host] > 1 || name == "" {
-				name = strings.TrimSpace(name + " " + worker.Name)
+			if job.Run.Cluster != nil || name == "" {
+				name = strings.TrimSpace(worker.Name + " " + name)
 			}
 			s := server(name)
 			if load, ok := job.Run.Loads[worker.Name]; ok {

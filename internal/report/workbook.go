@@ -111,7 +111,7 @@ func (s jobSheet) workers() {
 	s.row("Asked of "+line(cluster.Engine), int64(cluster.Workers), s.view.Waiting)
 	for _, server := range s.view.Servers {
 		if w := server.Worker; w != nil {
-			remark := fmt.Sprintf("%s; %s; joined after %s", w.Name, show.Count(int64(w.Slots), "slot"), show.Duration(s.view.Submit.Until(w.Joined)))
+			remark := fmt.Sprintf("%s; joined after %s", show.Count(int64(w.Slots), "slot"), show.Duration(s.view.Submit.Until(w.Joined)))
 			troubled := server.State == history.WorkerLost || server.State == history.WorkerAvoided
 			s.verdictRow(server.Name, string(server.State), strings.TrimSuffix(remark+"; "+server.Reason, "; "), false, troubled)
 		}

@@ -17,7 +17,9 @@ func TestHadoopVerbsOnRunningJobs(t *testing.T) {
 		t.Errorf("%q", rows)
 	}
 	expect(t, box.Run("mapred", "job", "-status", first.ID), 0,
-		"\nJob: "+first.ID+"\n", "Number of maps: 2\n", "reduce() completion: 0.0\n", "Job state: RUNNING\n", "\tmine\n\t\tmaps=1\n")
+		"\nJob: "+first.ID+"\n", "Number of maps: 2\n", "reduce() completion: 0.0\n", "Job state: RUNNING\n", "\tmine\n\t\tmaps=1\n",
+		"/jobdetails.jsp?jobid="+first.ID+"#token=")
+	expect(t, box.Run("yarn", "application", "-status", second.application()), 0, "Tracking-URL : http://127.0.0.1:")
 	expect(t, box.Run("mapred", "job", "-list-active-trackers"), 0, "tracker_")
 	expect(t, box.Run("yarn", "application", "-list"), 0,
 		"Total number of applications (application-types: [], states: [SUBMITTED, ACCEPTED, RUNNING] and tags: []):2\n",

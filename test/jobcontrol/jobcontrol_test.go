@@ -22,14 +22,17 @@ type tally struct{ Succeeded, Failed, Killed, Unfinished int }
 
 // status is the part of `kozo status --json` that the tests look at.
 type status struct {
-	ID, Name, State, Status, History string
-	Maps                             int
-	MapsDone                         int `json:"maps_done"`
-	Attempts                         struct{ Map, Reduce tally }
-	Workers                          []struct{ Slots int }
-	Running                          []struct{ ID, Input string }
-	Failure                          *struct{ Summary, Attempt, Stderr string }
-	Counters                         map[string]map[string]int64
+	ID, Name, State, Status, History, Waiting string
+	Maps                                      int
+	MapsDone                                  int `json:"maps_done"`
+	Attempts                                  struct{ Map, Reduce tally }
+	Workers                                   []struct {
+		Name, State string
+		Slots       int
+	}
+	Running  []struct{ ID, Input string }
+	Failure  *struct{ Summary, Attempt, Stderr string }
+	Counters map[string]map[string]int64
 }
 
 func (s status) application() string { return strings.Replace(s.ID, "job", "application", 1) }

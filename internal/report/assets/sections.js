@@ -144,11 +144,11 @@ export function serversSection({ servers = [], span, cluster, origin_ms }) {
       name, numberText(worker?.slots ?? lanes.filter((lane) => lane.bars).length), numberText(bars.length), numberText(bars.filter(hasFailed).length),
       el("span", { class: "progress" }, percentText(busy), meter("map", busy)),
       ...(ours ? [worker && bytesText(worker.memory_bytes), load && percentText(load.busy), load && percentText(load.io_wait)] : []),
-      ...(cluster && worker ? [worker.name, durationText(worker.joined_ms - origin_ms), el("span", {}, statePill(state ?? ""), reason && ` ${reason}`)] : []),
+      ...(cluster && worker ? [durationText(worker.joined_ms - origin_ms), el("span", {}, statePill(state ?? ""), reason && ` ${reason}`)] : []),
     ];
   };
   const titles = ["Server", ours ? "#Slots" : "#Lanes", "#Attempts", "#Failed", "At work", ...(ours ? ["#Memory", "#Host CPU", "#I/O wait"] : []),
-    ...(cluster ? ["Worker", "#Joined after", "State"] : [])];
+    ...(cluster ? ["#Joined after", "State"] : [])];
   return servers.length ? titled(ours ? "Workers" : "Servers", table(titles, servers.filter(isCounted), cells, 8)) : [];
 }
 
