@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"kozo/internal/launch"
 	"kozo/internal/show"
 )
 
@@ -25,7 +24,7 @@ type report struct {
 
 // watchQueue tells why an application waits, until it has all its containers. It asks the ResourceManager's web
 // service, which costs no JVM. Where that wants a login, the user knows only that the application has not started.
-func watchQueue(ctx context.Context, trackingURL string, request *launch.Request, waiting func(reason string)) {
+func watchQueue(ctx context.Context, trackingURL string, s *settings, waiting func(reason string)) {
 	url := strings.TrimSuffix(strings.Replace(trackingURL, "/proxy/", "/ws/v1/cluster/apps/", 1), "/")
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 30 * time.Second}
 	for last := ""; ; {
@@ -35,10 +34,10 @@ func watchQueue(ctx context.Context, trackingURL string, request *launch.Request
 		case <-time.After(queuePoll):
 		}
 		r, err := fetchReport(ctx, client, url)
-		if err != nil || r.RunningContainers > request.Workers {
+		if err != nil || r.RunningContainers > s.request.Workers {
 			return
 		}
-		reason := r.reason(request)
+		reason := r.reason(s)
 		if reason != "" && reason == last {
 			waiting(reason)
 		}
@@ -66,7 +65,7 @@ func fetchReport(ctx context.Context, client *http.Client, url string) (report, 
 }
 
 // reason is empty for an application that is not held up by its queue.
-func (r report) reason(request *launch.Request) string {
+func (r report) reason(s *settings) string {
 	switch {
 	case r.State == "ACCEPTED" && r.RunningContainers < 1:
 		// YARN puts the time before its reason, and figures that keep changing after it.
@@ -74,8 +73,8 @@ func (r report) reason(request *launch.Request) string {
 		why, _, _ = strings.Cut(why, "Details :")
 		return strings.TrimSuffix(fmt.Sprintf("YARN's queue %s has not started %s: %s", r.Queue, r.ID, strings.Join(strings.Fields(why), " ")), ": ")
 	case r.State == "RUNNING":
-		return fmt.Sprintf("YARN's queue %s has no room for %d of %s of %d MB and %s", r.Queue, request.Workers-max(r.RunningContainers-1, 0),
-			show.Count(int64(request.Workers), "container"), containerMB(request), show.Count(int64(request.CPUs), "CPU"))
+		return fmt.Sprintf("YARN's queue %s has no room for %d of %s of %d MB and %s", r.Queue, s.request.Workers-max(r.RunningContainers-1, 0),
+			show.Count(int64(s.request.Workers), "container"), s.containerMB, show.Count(int64(s.request.CPUs), "CPU"))
 	}
 	return ""
 }

@@ -36,6 +36,8 @@ const (
 	leastMB = 512
 	// taskMB is what Hadoop gives a task by default.
 	taskMB = 1024
+	// reservedMB is the address space that the JVM and Go's runtime reserve, with a little for a script.
+	reservedMB = 3072
 )
 
 // clusterPrefixes begin the names of the properties that say where the cluster is and how a job gets in. All other
@@ -51,10 +53,10 @@ var clusterPrefixes = []string{
 type settings struct {
 	request *launch.Request
 	// site is what the client reads for itself. job is the user's, with the queue and the engine's options.
-	site, job *conf.Conf
+	site, job   *conf.Conf
+	containerMB int64
 }
 
-// newSettings also completes the request: by default a worker gets the container that one of the job's tasks would.
 func newSettings(request *launch.Request) (*settings, error) {
 	site, err := conf.LoadSite(os.Getenv)
 	if err != nil {
@@ -79,11 +81,26 @@ func newSettings(request *launch.Request) (*settings, error) {
 		return nil, problem.New(problem.Launch, "the site files in %s name no YARN cluster", conf.SiteDir(os.Getenv)).
 			WithFix("Set HADOOP_CONF_DIR to the folder that has the cluster's yarn-site.xml.")
 	}
-	cpus, cpusErr := largest(c, "cpu.vcores", 1)
-	mb, mbErr := largest(c, "memory.mb", taskMB)
-	request.CPUs = cmp.Or(request.CPUs, cpus)
-	request.Memory = cmp.Or(request.Memory, int64(mb)*int64(max(request.CPUs/cpus, 1))<<20)
-	return &settings{request, site, c}, errors.Join(cpusErr, mbErr)
+	s := &settings{request: request, site: site, job: c}
+	return s, s.size()
+}
+
+// size completes the request: by default a worker gets what the job's tasks would.
+func (s *settings) size() error {
+	cpus, cpusErr := largest(s.job, "cpu.vcores", 1)
+	mb, mbErr := largest(s.job, "memory.mb", taskMB)
+	ratio, ratioErr := s.job.Float("yarn.nodemanager.vmem-pmem-ratio", 2.1)
+	s.request.CPUs = cmp.Or(s.request.CPUs, cpus)
+	if s.request.Memory == 0 {
+		all := int64(mb) * int64(max(s.request.CPUs/cpus, 1))
+		s.request.Memory = all << 20
+		// Unless a site turns that off, YARN kills a container for the addresses that it has merely reserved.
+		if s.job.Bool("yarn.nodemanager.vmem-check-enabled", true) && ratio >= 1 {
+			s.containerMB = int64(float64(reservedMB+all) / ratio)
+		}
+	}
+	s.containerMB = max(s.containerMB, (s.request.Memory+1<<20-1)>>20, leastMB)
+	return errors.Join(cpusErr, mbErr, ratioErr)
 }
 
 func namesCluster(c *conf.Conf) bool {
@@ -99,8 +116,6 @@ func largest(c *conf.Conf, resource string, least int) (int, error) {
 	reduces, reduceErr := c.Int("mapreduce.reduce."+resource, least)
 	return max(maps, reduces, least), errors.Join(mapErr, reduceErr)
 }
-
-func containerMB(request *launch.Request) int64 { return max((request.Memory+1<<20-1)>>20, leastMB) }
 
 // clusterFile is a configuration file with what the user has changed about the way to the cluster.
 func (s *settings) clusterFile() ([]byte, error) {
@@ -135,7 +150,7 @@ func (s *settings) arguments(dir string, jobID id.Job) []string {
 		// This is where -files leaves its list, after undoing the escapes that the next step needs.
 		conf.Files + "=" + uri(binaryFile) + "," + uri(ticketFile) + "," + uri(startFile),
 
-		"mapreduce.map.memory.mb=" + strconv.FormatInt(containerMB(s.request), 10),
+		"mapreduce.map.memory.mb=" + strconv.FormatInt(s.containerMB, 10),
 		"mapreduce.map.cpu.vcores=" + strconv.Itoa(s.request.CPUs),
 		"mapreduce.map.java.opts=" + javaOptions(s.site.String("mapreduce.map.java.opts", s.site.Get("mapred.child.java.opts")), 96),
 		"yarn.app.mapreduce.am.resource.mb=1024",

@@ -78,13 +78,16 @@ func TestContainerSize(t *testing.T) {
 		user, want string
 	}{
 		{job.Cluster{}, "mapreduce.map.memory.mb=-1", "1024 1"},
+		{job.Cluster{}, "yarn.nodemanager.vmem-check-enabled=true", "1950 1"},
+		{job.Cluster{}, "yarn.nodemanager.vmem-check-enabled=true yarn.nodemanager.vmem-pmem-ratio=5", "1024 1"},
+		{job.Cluster{Memory: 1 << 30}, "yarn.nodemanager.vmem-check-enabled=true", "1024 1"},
 		{job.Cluster{CPUs: 4}, "", "4096 4"},
 		{job.Cluster{}, "mapreduce.map.memory.mb=2000 mapreduce.reduce.memory.mb=3000 mapreduce.map.cpu.vcores=2", "3000 2"},
 		{job.Cluster{CPUs: 4}, "mapreduce.map.memory.mb=2000 mapreduce.map.cpu.vcores=2", "4000 4"},
 		{job.Cluster{Memory: 1<<30 + 1}, "mapreduce.map.memory.mb=2000", "1025 1"},
 		{job.Cluster{Memory: 64 << 20}, "", "512 1"},
 	} {
-		properties := carrier(t, newRequest(t, c.cluster, onYARN, c.user))
+		properties := carrier(t, newRequest(t, c.cluster, onYARN+";yarn.nodemanager.vmem-check-enabled=false", c.user))
 		if got := properties["mapreduce.map.memory.mb"] + " " + properties["mapreduce.map.cpu.vcores"]; got != c.want {
 			t.Errorf("%+v with %q: got %s, want %s", c.cluster, c.user, got, c.want)
 		}

@@ -20,6 +20,8 @@ type transcript struct {
 	tracked func(url string)
 
 	application string
+	// hopeless says that YARN would end each worker as it has ended one.
+	hopeless bool
 	// tail is whole lines, and partial is the start of the next.
 	tail, partial string
 }
@@ -43,6 +45,9 @@ func (t *transcript) read(output io.Reader) {
 		} else if _, rest, ok := strings.Cut(line, "Retrying connect to server: "); ok && t.application == "" {
 			server, _, _ := strings.Cut(rest, ". ")
 			t.waiting("the cluster does not answer at " + server)
+		} else if lower := strings.ToLower(line); strings.Contains(lower, "memory limit") {
+			t.hopeless = t.hopeless || strings.Contains(lower, "virtual' memory limit") || strings.Contains(lower, "virtual memory limit")
+			t.waiting("YARN has ended a worker for passing its container's memory limit; see --worker-memory")
 		}
 	}
 }
@@ -54,7 +59,7 @@ var causes = []struct{ pattern, fix string }{
 	{`((?:unknown queue|non-leaf queue|cannot submit applications? to queue|Queue \S+ is STOPPED|Queue \S+ does not exist).*)`,
 		"Name another queue with --queue. `mapred queue -showacls` lists those that you may use."},
 	{`(running (?:\S+ )?beyond (?:the )?'?(?i:virtual)'? memory limit.*?) Killing`,
-		"This cluster counts address space that is never used. Raise --worker-memory, and set --memory to keep kozo's share as it is."},
+		"This cluster counts addresses that are only reserved. Give a larger --worker-memory with a small --memory, such as 4G and 512M."},
 	{`(running (?:\S+ )?beyond (?:the )?'?(?i:physical)'? memory limit.*?) Killing`, "Raise --worker-memory, or lower --memory or --slots."},
 	{`(No valid credentials provided|Client cannot authenticate via.*?\])`, "Get a Kerberos ticket with kinit."},
 	{`(the hadoop command .* leads back to kozo)`, "Name the cluster's own with -D " + propClient + "=/path/to/bin/hadoop."},
@@ -68,7 +73,7 @@ func (t *transcript) failure() error {
 	output := t.tail + t.partial
 	what, fix := "YARN did not take the workers", "`kozo logs launcher` has all that Hadoop's client said."
 	if t.application != "" {
-		what, fix = "YARN's "+t.application+" has ended", "`yarn logs -applicationId "+t.application+"` has what the workers said."
+		what, fix = "the workers of YARN's "+t.application+" have ended", "`yarn logs -applicationId "+t.application+"` has what the workers said."
 	}
 	for _, cause := range causes {
 		if matches := regexp.MustCompile(cause.pattern).FindAllStringSubmatch(output, -1); matches != nil {
@@ -77,7 +82,7 @@ func (t *transcript) failure() error {
 		}
 	}
 	if strings.Contains(output, "completed successfully") {
-		return problem.New(problem.Launch, "%s: its workers left, as they do when they cannot reach this machine", what).
+		return problem.New(problem.Launch, "%s: they left, as they do when they cannot reach this machine", what).
 			WithFix("Submit from a machine that the nodes can dial; -D kozo.worker.ports=FROM-TO picks the ports. %s", fix)
 	}
 	return problem.New(problem.Launch, "%s: %s", what, lastMessages(output)).WithFix("%s", fix)

@@ -34,7 +34,7 @@ func TestFailures(t *testing.T) {
 			running + attemptFailed + "Container [pid=1] is running 52B beyond the 'PHYSICAL' memory limit. Current usage: 1.0 GB. Killing container.\n" + succeeded,
 			"Current usage: 1.0 GB.", "Raise --worker-memory",
 		},
-		{running + attemptFailed + "Container [pid=1] is running beyond virtual memory limits. Current usage: 3 GB. Killing container.\n", "virtual", "address space"},
+		{running + attemptFailed + "Container [pid=1] is running beyond virtual memory limits. Current usage: 3 GB. Killing container.\n", "virtual", "only reserved"},
 		{running + attemptFailed + "Error: subprocess failed with code 126\n\tat a.b\n" + succeeded, "code 126", "yarn logs -applicationId application_17_0003"},
 		{running + succeeded, "cannot reach this machine", "kozo.worker.ports"},
 		{"Exception in thread \"main\" java.lang.NoClassDefFoundError: a\n\tat a.b\n", "NoClassDefFoundError: a", "kozo logs"},
@@ -44,6 +44,9 @@ func TestFailures(t *testing.T) {
 		said := &transcript{log: io.Discard, waiting: func(string) {}}
 		said.read(strings.NewReader(c.output))
 		wantProblem(t, said.failure(), c.cause, c.fix)
+		if said.hopeless != (c.cause == "virtual") {
+			t.Errorf("hopeless is %t after %q", said.hopeless, c.output)
+		}
 	}
 }
 
@@ -65,7 +68,7 @@ func TestOutputMayBeCutAnywhere(t *testing.T) {
 }
 
 func TestReasonsToWait(t *testing.T) {
-	request := &launch.Request{Cluster: job.Cluster{Workers: 3, Memory: 2 << 30, CPUs: 2}}
+	s := &settings{request: &launch.Request{Cluster: job.Cluster{Workers: 3, CPUs: 2}}, containerMB: 2048}
 	const diagnostics = "[Sat Jan 02 14:24:53 +0000 2027] Queue's AM resource limit exceeded.  Details : AM Partition = <DEFAULT_PARTITION>"
 	for r, want := range map[report]string{
 		{"app", "ACCEPTED", "q", diagnostics, 0}: "YARN's queue q has not started app: Queue's AM resource limit exceeded.",
@@ -73,7 +76,7 @@ func TestReasonsToWait(t *testing.T) {
 		{"app", "ACCEPTED", "q", diagnostics, 1}: "",
 		{"app", "RUNNING", "q", "", 2}:           "YARN's queue q has no room for 2 of 3 containers of 2048 MB and 2 CPUs",
 	} {
-		if got := r.reason(request); got != want {
+		if got := r.reason(s); got != want {
 			t.Errorf("%v: got %q, want %q", r, got, want)
 		}
 	}

@@ -40,12 +40,14 @@ func follow(ctx context.Context, application *application, settings *settings, h
 	said := &transcript{
 		log:     host.Log(),
 		waiting: host.Waiting,
-		tracked: func(url string) { go watchQueue(ctx, url, settings.request, host.Waiting) },
+		tracked: func(url string) { go watchQueue(ctx, url, settings, host.Waiting) },
 	}
 	for tick := time.Tick(logPoll); ; {
 		select {
 		case <-tick:
-			said.read(application.log)
+			if said.read(application.log); said.hopeless {
+				return said.failure()
+			}
 		case <-ctx.Done():
 			said.read(application.log)
 			return nil
