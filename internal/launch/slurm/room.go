@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -20,6 +21,8 @@ const (
 	mib = 1 << 20
 	// memoryPerCPU is the most that a worker asks for by default.
 	memoryPerCPU = 2 << 30
+	// unscheduledMemory is taken for a CPU's share where Slurm does not count memory.
+	unscheduledMemory = 1 << 30
 )
 
 // room is where workers may run: a partition, or the allocation in which kozo runs.
@@ -38,20 +41,15 @@ func findRoom(ctx context.Context, wish job.Cluster) (room, error) {
 	if os.Getenv("SLURM_JOB_ID") != "" {
 		return allocation(ctx, wish)
 	}
-	listing, err := sinfo(ctx)
+	listing, err := ask(ctx, "sinfo", "--all", "--noheader", "--exact", "--format=%P %D %c %m")
+	if err != nil {
+		return room{}, problem.New(problem.Launch, "%w: %w", launch.ErrUnfit, err).WithFix("Run kozo where sinfo lists the cluster.")
+	}
 	wanted := strings.Split(cmp.Or(wish.Partition, os.Getenv("SLURM_PARTITION")), ",")
 	return smallest(listing, func(partition string) bool {
 		name, isDefault := strings.CutSuffix(partition, "*")
 		return slices.Contains(wanted, name) || isDefault && wanted[0] == ""
-	}), err
-}
-
-func sinfo(ctx context.Context, filters ...string) (string, error) {
-	listing, err := ask(ctx, "sinfo", append(filters, "--all", "--noheader", "--exact", "--format=%P %D %c %m")...)
-	if err != nil {
-		return "", problem.New(problem.Launch, "%w: %w", launch.ErrUnfit, err).WithFix("Run kozo where sinfo lists the cluster.")
-	}
-	return listing, nil
+	}), nil
 }
 
 // smallest sums up the chosen partitions in a listing by sinfo. If there are none it gives a modest node: whether
@@ -68,12 +66,12 @@ func smallest(listing string, chosen func(partition string) bool) room {
 		// A tenth of the memory is left for what a site keeps back. Where memory is not scheduled, a node claims 1 MB.
 		memory := megabytes * mib / 10 * 9
 		if megabytes == 1 {
-			memory = int64(cpus) * memoryPerCPU / 2
+			memory = int64(cpus) * unscheduledMemory
 		}
 		r = room{nodes: r.nodes + nodes, cpus: min(cmp.Or(r.cpus, cpus), cpus), memory: min(cmp.Or(r.memory, memory), memory)}
 	}
 	if r.nodes == 0 {
-		return room{nodes: 1, cpus: 1, memory: memoryPerCPU / 2}
+		return room{nodes: 1, cpus: 1, memory: unscheduledMemory}
 	}
 	return r
 }
@@ -87,26 +85,28 @@ func allocation(ctx context.Context, wish job.Cluster) (room, error) {
 				WithFix("Give --%s to salloc or sbatch, or run kozo on a login node.", name)
 		}
 	}
-	granted, err := ask(ctx, "squeue", "--noheader", "--jobs="+os.Getenv("SLURM_JOB_ID"), "--states=RUNNING", "--format=%N")
-	if granted = strings.TrimSpace(granted); err != nil || granted == "" {
+	granted, err := ask(ctx, "squeue", "--noheader", "--jobs="+os.Getenv("SLURM_JOB_ID"), "--states=RUNNING", "--Format=NodeList:|,tres-alloc:")
+	nodes, resources, running := strings.Cut(strings.TrimSpace(granted), "|")
+	if !running {
 		return room{}, problem.New(problem.Launch, "%w: SLURM_JOB_ID names job %s: %w", launch.ErrUnfit, os.Getenv("SLURM_JOB_ID"),
 			cmp.Or(err, errors.New("it is not running"))).WithFix("If that allocation has ended, leave its shell or unset SLURM_JOB_ID.")
 	}
-	names, err := ask(ctx, "scontrol", "show", "hostnames", granted)
-	if err != nil {
-		return room{}, err
-	}
+	names, err := ask(ctx, "scontrol", "show", "hostnames", nodes)
 	r := room{names: strings.Fields(names), cpus: fewestCPUs(os.Getenv("SLURM_JOB_CPUS_PER_NODE"))}
-	r.nodes = len(r.names)
 	perNode, _ := strconv.ParseInt(os.Getenv("SLURM_MEM_PER_NODE"), 10, 64)
-	perCPU, _ := strconv.ParseInt(os.Getenv("SLURM_MEM_PER_CPU"), 10, 64)
-	if r.memory = cmp.Or(perNode, perCPU*int64(r.cpus)) * mib; r.memory == 0 {
-		listing, err := sinfo(ctx, "--nodes="+granted)
-		whole := smallest(listing, func(string) bool { return true })
-		r.memory = whole.memory / int64(whole.cpus) * int64(min(r.cpus, whole.cpus))
-		return r, err
+	r.nodes, r.memory = len(r.names), cmp.Or(perNode*mib, memoryOfACPU(resources)*int64(r.cpus))
+	return r, err
+}
+
+// memoryOfACPU reads a job's resources, such as cpu=6,mem=1.50G,node=3. The environment lacks a site's default memory.
+func memoryOfACPU(resources string) int64 {
+	var cpus, amount float64
+	var unit rune
+	_, err := fmt.Sscanf(resources, "cpu=%f,mem=%f%c", &cpus, &amount, &unit)
+	if megabytes := amount * math.Pow(1024, float64(strings.IndexRune("MGT", unit))) / cpus; err == nil && megabytes > 1 {
+		return int64(megabytes) * mib
 	}
-	return r, nil
+	return unscheduledMemory
 }
 
 // fewestCPUs reads a list such as 72(x2),36.

@@ -32,6 +32,17 @@ func TestFewestCPUs(t *testing.T) {
 	}
 }
 
+func TestMemoryOfACPU(t *testing.T) {
+	for resources, want := range map[string]int64{
+		"cpu=3,mem=1500M,node=3,billing=3": 500 * mib, "cpu=6,mem=1.50G,node=3": 256 * mib, "cpu=512,mem=2T,node=4": 4 << 30,
+		"cpu=4,node=2": 1 << 30, "cpu=4,mem=2M,node=2": 1 << 30, "": 1 << 30,
+	} {
+		if got := memoryOfACPU(resources); got != want {
+			t.Errorf("%q: got %d, want %d", resources, got, want)
+		}
+	}
+}
+
 func TestDefaultSizesFitAndSpread(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for range 2000 {

@@ -92,7 +92,7 @@ func (c *crew) run(ctx context.Context) error {
 }
 
 func (c *crew) startJob(ctx context.Context, _ int) (launch.Channel, error) {
-	options := []string{"--cpus-per-task=" + strconv.Itoa(c.CPUs)}
+	options := []string{"--cpus-per-task=" + strconv.Itoa(c.CPUs), "--mem=" + strconv.FormatInt((c.Memory+mib-1)/mib, 10) + "M"}
 	if c.Partition != "" {
 		options = append(options, "--partition="+c.Partition)
 	}
@@ -105,18 +105,18 @@ func (c *crew) startJob(ctx context.Context, _ int) (launch.Channel, error) {
 }
 
 // startStep overlaps the allocation's other steps, since the user's shell is often one. Overlapping steps may be given
-// the same CPUs, so each gets all that the allocation has on its node. A place goes to the back when its worker has
-// gone, so a lost node's worker moves to a spare node if there is one.
+// the same CPUs, and one that asks for too much memory waits for ever, so each gets all that the allocation has on its
+// node. A place goes to the back when its worker has gone, so a lost node's worker moves to a spare node, if any.
 func (c *crew) startStep(ctx context.Context, _ int) (launch.Channel, error) {
 	node := <-c.places
-	options := []string{"--overlap", "--nodelist=" + node, "--cpus-per-task=" + strconv.Itoa(c.room.cpus)}
+	options := []string{"--overlap", "--nodelist=" + node, "--cpus-per-task=" + strconv.Itoa(c.room.cpus), "--mem=0"}
 	return c.start(ctx, options, func() { c.places <- node })
 }
 
 // srun returns the command for one worker. Later options win, so the user's override all but the last few.
 func (c *crew) srun(options []string, command ...string) *exec.Cmd {
 	return client(context.Background(), "srun", slices.Concat(
-		[]string{"--mem=" + strconv.FormatInt((c.Memory+mib-1)/mib, 10) + "M", "--export=ALL", "--mpi=none", "--cpu-bind=none", "--chdir=/"},
+		[]string{"--export=ALL", "--mpi=none", "--cpu-bind=none", "--chdir=/"},
 		options,
 		c.Options,
 		// Without --unbuffered, Slurm holds a task's output back until a line ends.
