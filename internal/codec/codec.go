@@ -21,6 +21,8 @@ type Codec struct {
 	Class string
 	// Splittable says that NewSplitReader can read a part of a file.
 	Splittable bool
+	// WriterMemory is about what one writer and one core that compresses take together.
+	WriterMemory int
 
 	newDecoder func() decoder
 	newEncoder func() encoder
@@ -34,31 +36,31 @@ const javaPackage = "org.apache.hadoop.io.compress."
 var (
 	Gzip = &Codec{
 		Name: "gzip", Extension: ".gz", Class: javaPackage + "GzipCodec",
-		newDecoder: newGzipDecoder, newEncoder: newGzipEncoder,
+		newDecoder: newGzipDecoder, newEncoder: newGzipEncoder, WriterMemory: 4 << 20,
 	}
 	Bzip2 = &Codec{
 		Name: "bzip2", Extension: ".bz2", Class: javaPackage + "BZip2Codec", Splittable: true,
-		newDecoder: newBzip2Decoder, newEncoder: newBzip2Encoder,
+		newDecoder: newBzip2Decoder, newEncoder: newBzip2Encoder, WriterMemory: 24 << 20,
 	}
 	Default = &Codec{
 		Name: "default", Extension: ".deflate", Class: javaPackage + "DefaultCodec",
-		newDecoder: newZlibDecoder, newEncoder: newZlibEncoder,
+		newDecoder: newZlibDecoder, newEncoder: newZlibEncoder, WriterMemory: 4 << 20,
 	}
 	Deflate = &Codec{
 		Name: "deflate", Extension: ".deflate", Class: javaPackage + "DeflateCodec",
-		newDecoder: newZlibDecoder, newEncoder: newZlibEncoder,
+		newDecoder: newZlibDecoder, newEncoder: newZlibEncoder, WriterMemory: 4 << 20,
 	}
 	Snappy = &Codec{
 		Name: "snappy", Extension: ".snappy", Class: javaPackage + "SnappyCodec",
-		newDecoder: newSnappyDecoder, newEncoder: newSnappyEncoder,
+		newDecoder: newSnappyDecoder, newEncoder: newSnappyEncoder, WriterMemory: 2 << 20,
 	}
 	Lz4 = &Codec{
 		Name: "lz4", Extension: ".lz4", Class: javaPackage + "Lz4Codec",
-		newDecoder: newLz4Decoder, newEncoder: newLz4Encoder,
+		newDecoder: newLz4Decoder, newEncoder: newLz4Encoder, WriterMemory: 2 << 20,
 	}
 	Zstd = &Codec{
 		Name: "zstd", Extension: ".zst", Class: javaPackage + "ZStandardCodec",
-		newDecoder: newZstdDecoder, newEncoder: newZstdEncoder,
+		newDecoder: newZstdDecoder, newEncoder: newZstdEncoder, WriterMemory: 8 << 20,
 	}
 )
 

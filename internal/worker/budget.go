@@ -4,6 +4,8 @@ import (
 	"runtime"
 
 	"golang.org/x/sys/unix"
+
+	"kozo/internal/codec"
 )
 
 // Limits are the user's bounds on one machine. A zero field means the default.
@@ -48,14 +50,19 @@ type budget struct {
 	pipeSize      int
 }
 
-func newBudget(limits Limits, maps int) budget {
+// newBudget leaves each slot room to write parts with a codec, which may be nil.
+func newBudget(limits Limits, maps int, parts *codec.Codec) budget {
+	overhead := slotOverhead
+	if parts != nil {
+		overhead += parts.WriterMemory
+	}
 	b := budget{memory: limits.Memory, slots: limits.Slots}
 	if b.memory == 0 {
 		b.memory = max(freeMemory()/2, 2*ownMemory) // the other half is for the scripts and the page cache
 	}
 	if b.slots == 0 {
 		cores := min(runtime.NumCPU(), runtime.GOMAXPROCS(0))
-		most := max(int(b.memory-ownMemory)/(slotOverhead+reduceOverhead+minSlotMemory), 2)
+		most := max(int(b.memory-ownMemory)/(overhead+reduceOverhead+minSlotMemory), 2)
 		b.slots = min(cores, most)
 		b.spare = min(cores/2, most-b.slots)
 	}
@@ -66,7 +73,7 @@ func newBudget(limits Limits, maps int) budget {
 		b.spare = min(b.spare, most-b.slots)
 	}
 	all := b.slots + b.spare
-	usable := max(int(b.memory)-ownMemory-all*slotOverhead-maps*mapOverhead, 0)
+	usable := max(int(b.memory)-ownMemory-all*overhead-maps*mapOverhead, 0)
 	b.working = max(min(usable*3/4, all*maxSlotMemory), all*minSlotMemory)
 	b.kept = max(usable-b.working, 0)
 	// Each slot reserves addresses for all that may be kept, which counts under ulimit -v.

@@ -1,11 +1,15 @@
 package worker
 
-import "testing"
+import (
+	"testing"
+
+	"kozo/internal/codec"
+)
 
 func TestBudgetStaysWithinMemory(t *testing.T) {
 	for _, limits := range []Limits{{Memory: 40 << 20}, {Memory: 256 << 20}, {Memory: 256 << 20, Slots: 8}, {Memory: 64 << 30, Slots: 16}} {
 		for _, maps := range []int{1, 5000} {
-			b := newBudget(limits, maps)
+			b := newBudget(limits, maps, nil)
 			all := b.slots + b.spare
 			if used := ownMemory + maps*mapOverhead + b.kept + all*(slotOverhead+b.perMap()); int64(used) > limits.Memory {
 				t.Errorf("%+v with %d maps uses %d bytes: %+v", limits, maps, used, b)
@@ -14,5 +18,12 @@ func TestBudgetStaysWithinMemory(t *testing.T) {
 				t.Errorf("%+v with %d maps gives %+v", limits, maps, b)
 			}
 		}
+	}
+}
+
+func TestBudgetLeavesRoomToCompress(t *testing.T) {
+	b := newBudget(Limits{Memory: 256 << 20, Slots: 4}, 1, codec.Bzip2)
+	if used := ownMemory + b.kept + b.working + b.slots*codec.Bzip2.WriterMemory; int64(used) > b.memory {
+		t.Errorf("%+v uses %d bytes", b, used)
 	}
 }

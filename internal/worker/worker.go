@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 
+	"kozo/internal/codec"
 	"kozo/internal/event"
 	"kozo/internal/id"
 	"kozo/internal/job"
@@ -62,7 +63,8 @@ type running struct {
 
 // New fetches the job's files and readies the slots. The caller calls Close.
 func New(ctx context.Context, c Config) (_ *Worker, err error) {
-	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits, c.Maps), running: map[int]running{}, outputs: &resident{}}
+	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits, c.Maps, c.Job.Format.Codec), running: map[int]running{}, outputs: &resident{}}
+	codec.UseCores(w.budget.slots)
 	if w.scratch, err = workdir.NewScratch(c.Limits.Scratch, c.ID); err != nil {
 		return nil, err
 	}
