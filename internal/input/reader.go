@@ -36,6 +36,8 @@ type Reader struct {
 	settings  Settings
 	split     split.Split
 	chunkSize int
+	// local has the pieces so far whose bytes could be spliced.
+	local []split.Piece
 
 	// count is the reading goroutine's own, and records is the copy that it publishes.
 	count              int64
@@ -96,10 +98,10 @@ func (r *Reader) Feed(ctx context.Context, w io.Writer, omitKey bool, separator 
 	return out.flush()
 }
 
-// Verify fails with split.ErrChanged if the split's files are no longer as planned. Spliced bytes stay shared with the
-// file until they are read from the pipe, so whoever splices calls this once the mapper has ended.
+// Verify fails with split.ErrChanged if the local files that were read are no longer as planned. Spliced bytes stay
+// shared with the file until they are read from the pipe, so whoever splices calls this once the mapper has ended.
 func (r *Reader) Verify(ctx context.Context) error {
-	for _, piece := range r.split.Pieces {
+	for _, piece := range r.local {
 		loc, err := r.resolver.Resolve(ctx, piece.URI)
 		if err != nil {
 			return err
