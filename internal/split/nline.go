@@ -1,6 +1,7 @@
 package split
 
 import (
+	"bytes"
 	"context"
 	"io"
 
@@ -46,7 +47,11 @@ func groupLines(ctx context.Context, f *file, n int, buf []byte, group func(end 
 			return unreadable(f.uri, err)
 		}
 		// Whether a byte ends a line can depend on the next, so a chunk's last byte is judged with the next chunk.
-		for i, c := range chunk[:len(chunk)-1] {
+		judged := chunk[:len(chunk)-1]
+		if count := bytes.Count(judged, []byte{'\n'}); lines+count < n && bytes.IndexByte(judged, '\r') < 0 {
+			lines, judged = lines+count, nil
+		}
+		for i, c := range judged {
 			if c != '\n' && (c != '\r' || chunk[i+1] == '\n') {
 				continue
 			}
