@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,8 +80,8 @@ func isScript(program string) bool {
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, 2))
-	_, err = exec.LookPath(file.Name())
-	return err == nil && string(start) == "#!"
+	info, err := file.Stat()
+	return err == nil && info.Mode()&0o111 != 0 && string(start) == "#!"
 }
 
 func findJar(named string, homes []string) (string, error) {
