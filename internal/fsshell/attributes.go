@@ -29,12 +29,12 @@ func fromOctal(bits uint32) *fs.FileMode {
 
 // change applies attributes to the matches of patterns. Like chmod(1), it follows no link that it comes upon.
 func (sh *shell) change(patterns []string, attributes func(item) store.Attributes) {
-	sh.eachBelow(patterns, sh.has("R"), func(it item) error {
+	sh.changeBelow(patterns, sh.has("R"), func(it item) error {
 		if it.info.Link && it.parent != nil {
 			return fs.SkipDir
 		}
 		return it.Store.Change(sh.ctx, it.Path, attributes(it))
-	})
+	}, func(item) {})
 }
 
 func (sh *shell) chmod(args []string) error {
@@ -126,15 +126,15 @@ func (sh *shell) setrep(args []string) error {
 	if sh.has("w") && copies > 1 {
 		sh.Log("WARN", "-w is ignored: kozo does not wait for the copies to be made")
 	}
-	sh.eachBelow(args[1:], true, func(it item) error {
+	sh.changeBelow(args[1:], true, func(it item) error {
 		if it.isDir() {
 			return nil
 		}
-		err := it.Store.Change(sh.ctx, it.Path, store.Attributes{Replication: int(copies)})
-		if err == nil {
+		return it.Store.Change(sh.ctx, it.Path, store.Attributes{Replication: int(copies)})
+	}, func(it item) {
+		if !it.isDir() {
 			sh.printf("Replication %d set: %s\n", copies, it.name)
 		}
-		return err
 	})
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 const checksumChunk = 512
 
 func (sh *shell) checksum(args []string) error {
-	sh.each(args, func(it item) error {
+	sh.eachOf(sh.readAhead(sh.expand(args)), func(it item) error {
 		sum := "NONE"
 		err := sh.read(it, func(f store.File) (err error) {
 			if it.isOnHDFS() {
@@ -38,7 +38,7 @@ func (sh *shell) checksum(args []string) error {
 
 // hdfsChecksum is the MD5 of each block's MD5 of its chunks' CRCs, with the name and the header that HDFS gives it.
 func hdfsChecksum(content io.Reader, blockSize int64) (string, error) {
-	buffered := bufio.NewReaderSize(content, bufferSize)
+	buffered := bufio.NewReaderSize(content, 64<<10)
 	var digests []byte
 	for {
 		digest, err := blockDigest(buffered, blockSize)

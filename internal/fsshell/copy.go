@@ -128,7 +128,7 @@ func (sh *shell) copyAll(sources []item, dst item, needsParent, move bool) error
 			err = sh.guard(src)
 		}
 		if sh.fail(err); err == nil {
-			t.add(src, target)
+			t.plan(&step{src: src, dst: target, inFolder: dst.isDir()})
 		}
 	}
 	t.run()
@@ -164,8 +164,8 @@ func (sh *shell) getmerge(args []string) error {
 	m := sh.startMeter(files)
 	defer m.stop()
 	return sh.write(dst, store.CreateOptions{Replace: true}, func(w io.Writer) error {
-		for it, writeTo := range sh.readAhead(files, m) {
-			if err := writeTo(w); err != nil {
+		for it := range sh.readAhead(files) {
+			if err := sh.copyFrom(it, w, m); err != nil {
 				return err
 			}
 			m.addFile()

@@ -3,14 +3,13 @@ package fsshell
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
+	"iter"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 
 	"kozo/internal/problem"
 	"kozo/internal/show"
@@ -27,9 +26,32 @@ type item struct {
 	exists bool
 	// parent is set on an item that was found by listing a folder.
 	parent *item
+	// listing or fetched is set on a folder or a file that was read ahead.
+	listing []store.Info
+	fetched *fetched
 }
 
 func (it item) isDir() bool { return it.exists && it.info.IsDir() }
+
+// identity is the same for every name of an item that exists: through links, and under a server's other addresses.
+type identity struct {
+	store.FileID
+	store store.Store
+	path  string
+}
+
+func (it item) identity() identity {
+	switch id := it.info.ID; {
+	case id == store.FileID{}:
+		return identity{store: it.Store, path: it.Path}
+	case it.isRemote():
+		return identity{FileID: id, path: it.Path}
+	default:
+		return identity{FileID: id}
+	}
+}
+
+func isSameFile(a, b item) bool { return a.exists && b.exists && a.identity() == b.identity() }
 
 // child names an entry of a folder, without looking for it.
 func (it item) child(name string) item {
@@ -52,53 +74,6 @@ func (it item) qualified() string {
 func (it item) looksLikeDir() bool {
 	_, last := path.Split(it.name)
 	return last == "" || last == "." || last == ".."
-}
-
-// pathError is an error in Hadoop's form.
-type pathError struct {
-	name string
-	err  error
-}
-
-func (e pathError) Unwrap() error { return e.err }
-
-func (e pathError) Error() string {
-	reason := e.err.Error()
-	errno, isErrno := errors.AsType[syscall.Errno](e.err)
-	switch {
-	case errors.Is(e.err, store.ErrNotEmpty):
-		reason = "Directory is not empty"
-	case errors.Is(e.err, store.ErrNotDir):
-		reason = "Is not a directory"
-	case errors.Is(e.err, fs.ErrNotExist):
-		reason = "No such file or directory"
-	case errors.Is(e.err, fs.ErrExist):
-		reason = "File exists"
-	case isErrno && isPlain(e.err):
-		reason = strings.ToUpper(errno.Error()[:1]) + errno.Error()[1:]
-	}
-	return fmt.Sprintf("`%s': %s", e.name, reason)
-}
-
-// isPlain reports whether err says no more than an errno and the path that it is about.
-func isPlain(err error) bool {
-	switch e := err.(type) { //nolint:errorlint // a wrapped error says more
-	case *fs.PathError:
-		return isPlain(e.Err)
-	case *os.LinkError:
-		return isPlain(e.Err)
-	case syscall.Errno:
-		return true
-	}
-	return false
-}
-
-// wrap says which path an error is about, unless it is nil or says so already.
-func (it item) wrap(err error) error {
-	if _, ok := errors.AsType[pathError](err); ok || err == nil {
-		return err
-	}
-	return pathError{it.name, err}
 }
 
 // lookUp fills in whether the item exists, and what it is.
@@ -195,14 +170,29 @@ func (sh *shell) namer(pattern string) (func(string) string, error) {
 // expand globs each pattern, and reports those that match nothing.
 func (sh *shell) expand(patterns []string) []item {
 	var items []item
-	for _, pattern := range patterns {
-		found, err := sh.glob(pattern)
-		if sh.fail(err); errors.Is(err, fs.ErrNotExist) {
+	for pattern, found := range sh.globAll(patterns) {
+		if sh.fail(found.err); errors.Is(found.err, fs.ErrNotExist) {
 			sh.hint(pattern)
 		}
-		items = append(items, found...)
+		items = append(items, found.items...)
 	}
 	return items
+}
+
+type globbed struct {
+	items []item
+	err   error
+}
+
+func (sh *shell) globAll(patterns []string) iter.Seq2[string, globbed] {
+	onServer := func(pattern string) bool {
+		loc, err := sh.resolver.Resolve(sh.ctx, pattern)
+		return err == nil && item{Location: loc}.isRemote()
+	}
+	return ahead(patterns, onServer, func(pattern string) (found globbed) {
+		found.items, found.err = sh.glob(pattern)
+		return found
+	})
 }
 
 // found reports an item that does not exist.
@@ -226,7 +216,11 @@ func (sh *shell) hint(name string) {
 
 // each calls do for all that the patterns match, and reports errors and missing paths.
 func (sh *shell) each(patterns []string, do func(item) error) {
-	for _, it := range sh.expand(patterns) {
+	sh.eachOf(slices.Values(sh.expand(patterns)), do)
+}
+
+func (sh *shell) eachOf(items iter.Seq[item], do func(item) error) {
+	for it := range items {
 		if sh.found(it) {
 			sh.fail(it.wrap(do(it)))
 		}

@@ -54,7 +54,11 @@ func (l *lister) folder(dir item) error {
 	}
 	for some := range slices.Chunk(entries, batch) {
 		l.widen(some)
-		for _, it := range some {
+		lines := slices.Values(some)
+		if l.has("R") {
+			lines = l.listAhead(some)
+		}
+		for it := range lines {
 			if l.line(it); l.has("R") && it.isDir() {
 				l.fail(l.folder(it))
 			}

@@ -12,16 +12,17 @@ import (
 
 // mkdir makes parents even without -p, as Hadoop 0.20 and 1.x did.
 func (sh *shell) mkdir(args []string) error {
-	for _, it := range sh.expand(args) {
+	sh.changeEach(sh.expand(args), func(it item) error {
 		switch {
 		case !it.exists:
-			sh.fail(it.wrap(it.Store.Mkdir(sh.ctx, it.Path)))
+			return it.Store.Mkdir(sh.ctx, it.Path)
 		case !it.isDir():
-			sh.fail(it.wrap(store.ErrNotDir))
+			return store.ErrNotDir
 		case !sh.has("p"):
-			sh.fail(it.wrap(fs.ErrExist))
+			return fs.ErrExist
 		}
-	}
+		return nil
+	})
 	return nil
 }
 
@@ -38,18 +39,17 @@ func (sh *shell) provide(it item) (item, error) {
 }
 
 func (sh *shell) touchz(args []string) error {
-	for _, it := range sh.expand(args) {
+	sh.changeEach(sh.expand(args), func(it item) error {
 		switch {
 		case !it.exists:
-			sh.fail(sh.createEmpty(it))
+			return sh.createEmpty(it)
 		case it.isDir():
-			sh.fail(it.wrap(store.ErrIsDir))
+			return store.ErrIsDir
 		case it.info.Size != 0:
-			sh.fail(it.wrap(errors.New("Not a zero-length file"))) //nolint:staticcheck // Hadoop's words
-		default:
-			sh.fail(it.wrap(it.Store.Change(sh.ctx, it.Path, store.Attributes{ModTime: time.Now()})))
+			return errors.New("Not a zero-length file") //nolint:staticcheck // Hadoop's words
 		}
-	}
+		return it.Store.Change(sh.ctx, it.Path, store.Attributes{ModTime: time.Now()})
+	})
 	return nil
 }
 
@@ -61,19 +61,18 @@ func (sh *shell) touch(args []string) error {
 			return misuse("Unable to parse the specified timestamp %s. The expected format is yyyyMMdd:HHmmss", stamp)
 		}
 	}
-	for _, it := range sh.expand(args) {
-		var err error
+	sh.changeEach(sh.expand(args), func(it item) (err error) {
 		if !it.exists {
 			if sh.has("c") {
-				continue
+				return nil
 			}
 			err = sh.createEmpty(it)
 		}
 		if err == nil && (sh.has("m") || !sh.has("a")) {
 			err = it.Store.Change(sh.ctx, it.Path, store.Attributes{ModTime: when})
 		}
-		sh.fail(it.wrap(err))
-	}
+		return err
+	})
 	return nil
 }
 

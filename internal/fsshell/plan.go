@@ -9,9 +9,7 @@ import (
 	"kozo/internal/store/resolve"
 )
 
-// add plans the copy of src and all below it.
-func (t *transfer) add(src, dst item) { t.plan(&step{src: src, dst: dst}) }
-
+// plan plans the copy of a source and all below it.
 func (t *transfer) plan(s *step) {
 	var err error
 	if s.src.isDir() {
@@ -54,9 +52,10 @@ func (t *transfer) planDir(s *step) error {
 	} else if err := t.claimDir(s); err != nil {
 		return err
 	}
+	s.src.listing = nil
 	t.dirs = append(t.dirs, s)
-	for _, entry := range entries {
-		t.plan(&step{src: entry, dst: s.dst.child(entry.Name()), fresh: !s.dst.exists, batch: s.batch})
+	for entry := range t.listAhead(entries) {
+		t.plan(&step{src: entry, dst: s.dst.child(entry.Name()), inFolder: true, fresh: !s.dst.exists, batch: s.batch})
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -21,16 +22,22 @@ func (sh *shell) mv(args []string) error {
 	if err := sh.checkDestination(dst, len(sources), true); err != nil {
 		return err
 	}
+	// Each target must be free of the others too, or it would matter which source came first.
+	touched := slices.Clone(sources)
 	for _, src := range sources {
+		touched = append(touched, dst.child(src.Name()))
+	}
+	together := independent(touched)
+	for src, err := range ahead(sources, func(item) bool { return together }, func(src item) error { return sh.moveOne(src, dst) }) {
 		if sh.found(src) {
-			sh.fail(sh.moveOne(src, dst))
+			sh.fail(err)
 		}
 	}
 	return nil
 }
 
 func (sh *shell) moveOne(src, dst item) error {
-	if err := sh.guard(src); err != nil {
+	if err := sh.guard(src); err != nil || !src.exists {
 		return err
 	}
 	target, err := sh.targetOf(src, dst)
@@ -61,23 +68,62 @@ func (sh *shell) rename(src, dst item) error {
 	defer sh.trapSignals()()
 	t := sh.newTransfer(true)
 	t.keep = "top"
-	t.add(src, dst)
+	t.plan(&step{src: src, dst: dst})
 	t.run()
 	return nil
 }
 
 func (sh *shell) rm(args []string) error {
 	var items []item
-	for _, pattern := range args {
-		found, err := sh.glob(pattern)
-		if !sh.has("f") || !errors.Is(err, fs.ErrNotExist) {
-			sh.fail(err)
+	for _, found := range sh.globAll(args) {
+		if !sh.has("f") || !errors.Is(found.err, fs.ErrNotExist) {
+			sh.fail(found.err)
 		}
-		items = append(items, found...)
+		items = append(items, found.items...)
+	}
+	if sh.arePlainFiles(items) {
+		return sh.removeFiles(items)
 	}
 	for _, it := range items {
 		if (it.exists || !sh.has("f")) && sh.found(it) {
 			sh.fail(it.wrap(sh.removeOne(it)))
+		}
+	}
+	return nil
+}
+
+// arePlainFiles reports whether the items are several files of one server, none of which is to go to the trash.
+func (sh *shell) arePlainFiles(items []item) bool {
+	other := func(it item) bool { return !it.exists || it.isDir() || it.Store != items[0].Store }
+	if len(items) < 2 || slices.ContainsFunc(items, other) || !independent(items) {
+		return false
+	}
+	interval, err := sh.trashInterval(items[0].Location)
+	return sh.has("skipTrash") || err == nil && interval <= 0
+}
+
+func (sh *shell) removeFiles(files []item) error {
+	remove := func(it item) error { return it.Store.Remove(sh.ctx, it.Path) }
+	if bulk, ok := files[0].Store.(store.BulkRemover); ok {
+		paths := make([]string, len(files))
+		for i, it := range files {
+			paths[i] = it.Path
+		}
+		// If that fails, going file by file tells which ones stay.
+		gone := bulk.RemoveFiles(sh.ctx, paths) == nil
+		remove = func(it item) error {
+			if gone {
+				return nil
+			}
+			if err := it.Store.Remove(sh.ctx, it.Path); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			return nil
+		}
+	}
+	for it, err := range changeAll(files, remove) {
+		if sh.fail(err); err == nil {
+			sh.printf("Deleted %s\n", it.name)
 		}
 	}
 	return nil

@@ -14,16 +14,12 @@ import (
 const kilobyte = 1024
 
 func (sh *shell) cat(args []string) error {
-	for it, writeTo := range sh.readAhead(sh.expand(args), nil) {
-		if sh.found(it) {
-			sh.fail(writeTo(sh.out))
-		}
-	}
+	sh.eachOf(sh.readAhead(sh.expand(args)), func(it item) error { return sh.copyFrom(it, sh.out, nil) })
 	return nil
 }
 
 func (sh *shell) text(args []string) error {
-	sh.each(args, func(it item) error {
+	sh.eachOf(sh.readAhead(sh.expand(args)), func(it item) error {
 		return sh.read(it, func(f store.File) error { return plaintext.Copy(sh.out, it.name, f, it.info.Size) })
 	})
 	return nil
@@ -33,6 +29,11 @@ func (sh *shell) text(args []string) error {
 func (sh *shell) read(it item, use func(store.File) error) error {
 	if it.isDir() {
 		return it.wrap(store.ErrIsDir)
+	}
+	if it.fetched != nil && it.fetched.err != nil {
+		return it.fetched.err
+	} else if it.fetched != nil {
+		return it.wrap(use(it.fetched))
 	}
 	f, err := it.Store.Open(sh.ctx, it.Path)
 	if err != nil {

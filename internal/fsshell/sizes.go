@@ -38,7 +38,7 @@ func (sh *shell) du(args []string) error {
 		if it.isDir() && !sh.has("s") {
 			entries, err = sh.children(it)
 		}
-		for _, entry := range entries {
+		for entry := range sh.listAhead(entries) {
 			if u, ok := sh.measure(entry); ok {
 				rows = append(rows, [3]string{sh.formatSize(u.bytes), sh.formatSize(u.stored), entry.name})
 			}

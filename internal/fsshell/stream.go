@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"kozo/internal/store"
-	"kozo/internal/store/resolve"
 )
 
 const (
@@ -45,7 +44,7 @@ func (sh *shell) copyFrom(src item, w io.Writer, m *meter) error {
 		if !src.info.Mode.IsRegular() {
 			return sh.pump(w, sh.interruptible(store.Reader(f)), m)
 		}
-		if src.info.Size > copyStep && !src.IsLocal() && !resolve.IsEmbedded(src.Location) {
+		if src.info.Size > copyStep && src.isRemote() {
 			return sh.relay(w, store.Reader(f), m)
 		}
 		return sh.pump(w, store.Reader(f), m)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kozo/internal/store"
+	"kozo/internal/store/remote"
 )
 
 // transfer copies or moves files and folders. It lists all the sources before it writes anything, so that it knows
@@ -28,17 +28,18 @@ type transfer struct {
 	keep string
 	// dirs has parents before their children.
 	dirs, files []*step
+	dirsMade    bool
 	batches     []*batch
 	byTarget    map[store.Location]*step
 	// moving holds the files that a move takes away. None may be replaced, since it may not have been read yet.
-	moving map[store.Location]bool
+	moving map[identity]bool
 }
 
 // step is one file or folder to copy.
 type step struct {
 	src, dst item
-	// fresh says that dst is inside a folder that did not exist.
-	fresh bool
+	// inFolder says that dst's parent is a folder, or is planned as one, and fresh that it did not exist.
+	inFolder, fresh bool
 	// batch is the new folder that dst is or is in, if that appears whole.
 	batch *batch
 	err   error
@@ -61,17 +62,16 @@ func (sh *shell) newTransfer(move bool) *transfer {
 // run carries out the plan, and reports errors in its order.
 func (t *transfer) run() {
 	sources := make([]item, len(t.files))
-	t.moving = map[store.Location]bool{}
+	t.moving = map[identity]bool{}
 	for i, s := range t.files {
 		if sources[i] = s.src; t.move {
-			t.moving[s.src.Location] = true
+			t.moving[s.src.identity()] = true
 		}
 	}
-	// The HDFS library makes 2.5 bytes of garbage for each that it sends. Beside this ballast, which is never touched,
-	// the collector runs a tenth as often; unlike a higher GOGC, it does not multiply the memory of a long plan.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
+	defer runtime.KeepAlive(remote.TakeBallast())
 	m := t.startMeter(sources)
-	t.parallel(t.dirs, func(s *step) error { return s.dst.wrap(s.dst.Store.Mkdir(t.ctx, s.dst.Path)) })
+	t.parallel(t.dirs, t.makeDir)
+	t.dirsMade = !slices.ContainsFunc(t.dirs, func(s *step) bool { return s.err != nil })
 	t.parallel(t.files, func(s *step) error {
 		defer m.addFile()
 		return t.copyFile(s, m)
@@ -133,6 +133,20 @@ func (t *transfer) publish(b *batch) error {
 	return errors.Join(b.final.wrap(err), b.hidden.Store.RemoveAll(context.WithoutCancel(t.ctx), b.hidden.Path))
 }
 
+// keepsMode reports whether the copy of src will get its mode, once it is written.
+func (t *transfer) keepsMode(src item) bool {
+	return strings.ContainsAny(t.keep, "pa") && !src.isStdin()
+}
+
+// makeDir closes the copy of a folder that not everyone may read until it is filled, since its files may rely on that.
+func (t *transfer) makeDir(s *step) error {
+	err := s.dst.Store.Mkdir(t.ctx, s.dst.Path)
+	if err == nil && t.keepsMode(s.src) && s.src.info.Mode&0o055 != 0o055 {
+		err = s.dst.Store.Change(t.ctx, s.dst.Path, store.Attributes{Mode: fromOctal(0o700)})
+	}
+	return s.dst.wrap(err)
+}
+
 func (t *transfer) copyFile(s *step, m *meter) (err error) {
 	if !s.fresh {
 		if s.dst, err = s.dst.lookUp(t.ctx); err != nil {
@@ -144,11 +158,19 @@ func (t *transfer) copyFile(s *step, m *meter) (err error) {
 		return s.dst.wrap(fs.ErrExist)
 	case t.move && isSameFile(s.src, s.dst):
 		return fmt.Errorf("`%s' to `%s': are identical", s.src.name, s.dst.name)
-	case t.moving[s.dst.Location]:
+	case s.dst.exists && t.moving[s.dst.identity()]:
 		return fmt.Errorf("`%s' to `%s': would replace another file that is being moved", s.src.name, s.dst.name)
 	}
-	opts := store.CreateOptions{Replace: t.has("f"), Durable: t.move, Unseen: s.batch != nil, Size: s.src.info.Size}
-	if err := t.write(s.dst, opts, func(w io.Writer) error { return t.copyFrom(s.src, w, m) }); err != nil {
+	opts := store.CreateOptions{
+		Replace: t.has("f"), Durable: t.move, Unseen: s.batch != nil, Checked: s.inFolder && t.dirsMade, Private: t.keepsMode(s.src), Size: s.src.info.Size,
+	}
+	if server, ok := s.dst.Store.(store.Copier); ok && s.src.Store == s.dst.Store {
+		err = s.dst.wrap(server.Copy(t.ctx, s.src.Path, s.dst.Path, opts))
+		m.addBytes(opts.Size)
+	} else {
+		err = t.write(s.dst, opts, func(w io.Writer) error { return t.copyFrom(s.src, w, m) })
+	}
+	if err != nil {
 		return err
 	}
 	return t.preserve(s)
@@ -178,25 +200,16 @@ func (t *transfer) preserve(s *step) error {
 	if t.keep == "" || s.src.isStdin() || isDevice(s.dst) {
 		return nil
 	}
+	if strings.Contains(t.keep, "o") {
+		// Like cp(1), keep the owner where that is allowed and the name is known. The mode is meant for that group.
+		_ = s.dst.Store.Change(t.ctx, s.dst.Path, store.Attributes{Owner: s.src.info.Owner, Group: s.src.info.Group})
+	}
 	var to store.Attributes
 	if strings.Contains(t.keep, "t") {
 		to.ModTime = s.src.info.ModTime
 	}
-	if strings.ContainsAny(t.keep, "pa") {
+	if t.keepsMode(s.src) {
 		to.Mode = fromOctal(toOctal(s.src.info.Mode))
 	}
-	if err := s.dst.Store.Change(t.ctx, s.dst.Path, to); err != nil {
-		return s.dst.wrap(err)
-	}
-	if strings.Contains(t.keep, "o") {
-		// Like cp(1), keep the owner where that is allowed and the name is known.
-		_ = s.dst.Store.Change(t.ctx, s.dst.Path, store.Attributes{Owner: s.src.info.Owner, Group: s.src.info.Group})
-	}
-	return nil
-}
-
-func isSameFile(a, b item) bool {
-	first, ok := fileOnDisk(a)
-	second, both := fileOnDisk(b)
-	return a.Store == b.Store && a.Path == b.Path || ok && both && os.SameFile(first, second)
+	return s.dst.wrap(s.dst.Store.Change(t.ctx, s.dst.Path, to))
 }

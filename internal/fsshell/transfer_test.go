@@ -2,15 +2,19 @@ package fsshell
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"kozo/internal/store"
 )
 
 func TestRandomTreeSurvivesARoundTrip(t *testing.T) {
@@ -112,6 +116,89 @@ func TestMoveReplacesNoneOfItsSources(t *testing.T) {
 	s.write("a/a/a/f", "inner")
 	s.fails("-moveFromLocal -f -t 1 a/a file://$PWD", "would replace another file that is being moved")
 	s.prints("-cat file://$PWD/a/f file://$PWD/a/a/a/f", "outerinner")
+}
+
+func TestMoveReplacesNoSourceUnderAnotherName(t *testing.T) {
+	s := newSession(t)
+	s.write("a/a/f", "outer")
+	s.write("a/a/a/f", "inner")
+	s.check(os.Symlink(".", "alias"))
+	s.fails("-moveFromLocal -f -t 1 a/a file://$PWD/alias", "would replace another file that is being moved")
+	s.prints("-cat file://$PWD/a/f file://$PWD/a/a/a/f", "outerinner")
+
+	s.write("f", "only")
+	s.check(os.Link("f", "hard"))
+	s.check(os.Symlink("f", "soft"))
+	s.prints("-put f /f", "")
+	for _, line := range []string{"f file://$PWD/hard", "f file://$PWD/soft", "soft file://$PWD/f", s.home + "/store/f /f"} {
+		s.fails("-moveFromLocal -f "+line, "are identical")
+	}
+	s.prints("-cat /f file://$PWD/soft", "onlyonly")
+}
+
+func TestMoveOntoItselfAtAnotherAddress(t *testing.T) {
+	s := newSession(t)
+	dir := s.onHDFS()
+	s.write("f", "only")
+	s.prints("-put f "+dir+"/f", "")
+	s.prints("-touch -t 20200101:000000 "+dir+"/f", "")
+	server := os.Getenv("KOZO_TEST_HDFS")
+	_, _, folder := store.SplitURI(dir)
+	s.fails("-moveFromLocal -f -p "+server+folder+"/f "+strings.Replace(server, "127.0.0.1", "localhost", 1)+folder, "are identical")
+	s.prints("-cat "+dir+"/f", "only")
+}
+
+func TestPreservedCopyIsPrivateWhileItIsWritten(t *testing.T) {
+	s := newSession(t)
+	s.check(syscall.Mkfifo("secret", 0o640))
+	s.write("closed/open", "text")
+	s.check(os.Chmod("closed", 0o750))
+	s.check(os.Mkdir("to", 0o777))
+	pipe, err := os.OpenFile("secret", os.O_RDWR, 0)
+	s.check(err)
+	var copying sync.WaitGroup
+	copying.Go(func() { s.prints("-put -p secret closed file://$PWD/to", "") })
+	_, err = pipe.Write(make([]byte, 3<<20)) // more than the pipe holds, so the copy is under way
+	entries, _ := os.ReadDir("to")
+	for _, entry := range entries {
+		if info, err := entry.Info(); err != nil || info.Mode()&0o077 != 0 {
+			t.Errorf("meanwhile there is %v: %v", info, err)
+		}
+	}
+	s.check(errors.Join(err, pipe.Close()))
+	copying.Wait()
+	if len(entries) != 2 {
+		t.Errorf("meanwhile there were %v", entries)
+	}
+	s.prints("-stat %a file://$PWD/to/closed", "750")
+}
+
+// On a server these verbs work on several files at once.
+func TestManyFilesKeepTheirOrder(t *testing.T) {
+	for name, folder := range map[string]func(*session) string{"HDFS": (*session).onHDFS, "S3": (*session).onS3} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t)
+			dir := folder(s)
+			each := func(format string) string {
+				var words []string
+				for i := range parallelFiles + 4 {
+					words = append(words, strings.NewReplacer("D", dir, "N", fmt.Sprint(10+i)).Replace(format))
+				}
+				return strings.Join(words, " ")
+			}
+			s.prints("-mkdir "+dir+"/to "+each("D/in/N"), "")
+			s.prints("-touchz "+each("D/in/N/fN"), "")
+			s.prints("-ls -C -R "+dir+"/in", each("D/in/N D/in/N/fN"))
+			s.prints("-setrep 1 "+dir+"/in", each("Replication 1 set: D/in/N/fN"))
+			s.prints("-mv "+dir+"/in/*/* "+dir+"/to", "")
+			s.prints("-rm "+dir+"/to/*", strings.ReplaceAll(each("deleted D/to/fN"), "deleted", "Deleted"))
+			s.prints("-ls -C -R "+dir, dir+"/in "+each("D/in/N")+" "+dir+"/to")
+
+			s.prints("-touchz "+dir+"/in/10/same "+dir+"/in/11/same", "")
+			s.fails("-mv "+dir+"/in/*/same "+dir+"/to", "File exists")
+			s.prints("-ls -C "+dir+"/in/*/same", dir+"/in/11/same")
+		})
+	}
 }
 
 func TestCurrentFolderIsNoPattern(t *testing.T) {

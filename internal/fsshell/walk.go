@@ -3,7 +3,6 @@ package fsshell
 import (
 	"errors"
 	"io/fs"
-	"os"
 )
 
 // children lists a folder, without the links that lead nowhere.
@@ -11,9 +10,12 @@ func (sh *shell) children(dir item) ([]item, error) {
 	if leadsBack(dir) {
 		return nil, dir.wrap(errors.New("is a link to a folder that holds it"))
 	}
-	infos, err := dir.Store.List(sh.ctx, dir.Path)
-	if err != nil {
-		return nil, dir.wrap(err)
+	infos := dir.listing
+	if dir.listing = nil; infos == nil {
+		var err error
+		if infos, err = dir.Store.List(sh.ctx, dir.Path); err != nil {
+			return nil, dir.wrap(err)
+		}
 	}
 	items := make([]item, 0, len(infos))
 	for _, info := range infos {
@@ -28,28 +30,12 @@ func (sh *shell) children(dir item) ([]item, error) {
 
 // leadsBack reports whether a walk has come by a link to a folder that it is already in.
 func leadsBack(dir item) bool {
-	if !dir.info.Link {
-		return false
-	}
-	target, ok := fileOnDisk(dir)
-	for above := dir.parent; ok && above != nil; above = above.parent {
-		if folder, ok := fileOnDisk(*above); ok && os.SameFile(target, folder) {
+	for above := dir.parent; dir.info.Link && above != nil; above = above.parent {
+		if isSameFile(dir, *above) {
 			return true
 		}
 	}
 	return false
-}
-
-// fileOnDisk identifies an item of the local or the embedded store.
-func fileOnDisk(it item) (fs.FileInfo, bool) {
-	disk, ok := it.Store.(interface {
-		Identify(path string) (fs.FileInfo, error)
-	})
-	if !ok {
-		return nil, false
-	}
-	info, err := disk.Identify(it.Path)
-	return info, err == nil
 }
 
 // walk calls do for it and, if recursive, for all below it, parents first. It reports errors and goes on, but not
@@ -59,7 +45,7 @@ func (sh *shell) walk(it item, recursive bool, do func(item) error) {
 	if err == nil && recursive && it.isDir() {
 		var entries []item
 		entries, err = sh.children(it)
-		for _, entry := range entries {
+		for entry := range sh.listAhead(entries) {
 			sh.walk(entry, true, do)
 		}
 	}
@@ -74,4 +60,36 @@ func (sh *shell) eachBelow(patterns []string, recursive bool, do func(item) erro
 		sh.walk(it, recursive, do)
 		return nil
 	})
+}
+
+// changeBelow is eachBelow for a change. A folder is changed before
+// it is listed, and the files on a server several at once. changed is told of each success, in order.
+func (sh *shell) changeBelow(patterns []string, recursive bool, change func(item) error, changed func(item)) {
+	const batch = 1000
+	var files []item
+	flush := func() {
+		for it, err := range changeAll(files, change) {
+			if sh.fail(err); err == nil {
+				changed(it)
+			}
+		}
+		files = files[:0]
+	}
+	sh.eachBelow(patterns, recursive, func(it item) error {
+		if it.isDir() && it.parent == nil { // it may hold files that were named before it
+			flush()
+		}
+		if it.isDir() || !it.isRemote() {
+			err := change(it)
+			if err == nil {
+				changed(it)
+			}
+			return err
+		}
+		if files = append(files, it); len(files) == batch {
+			flush()
+		}
+		return nil
+	})
+	flush()
 }

@@ -52,6 +52,18 @@ type TrashKeeper interface {
 	TrashInterval(ctx context.Context) (time.Duration, error)
 }
 
+// Copier is a store whose server can copy a file by itself.
+type Copier interface {
+	// Copy is Create, with the bytes of the file at from.
+	Copy(ctx context.Context, from, to string, opts CreateOptions) error
+}
+
+// BulkRemover is a store that can remove many files with one request.
+type BulkRemover interface {
+	// RemoveFiles takes paths that are known to be files. If it fails, some may be gone.
+	RemoveFiles(ctx context.Context, paths []string) error
+}
+
 // Locator is a store that knows which machines hold a file's bytes.
 type Locator interface {
 	// Hosts returns a file's blocks, in order.
@@ -87,7 +99,12 @@ type Info struct {
 	// Link marks a symbolic link. The other fields describe its target. A link that leads nowhere does not exist
 	// for Stat, and List describes the link itself.
 	Link bool
+	// ID is zero on a store that does not number its files.
+	ID FileID
 }
+
+// FileID is what a file keeps under all its names. Volume is 0 on HDFS, where two clusters may use the same Number.
+type FileID struct{ Volume, Number uint64 }
 
 // IsDir reports whether i describes a folder.
 func (i Info) IsDir() bool { return i.Mode.IsDir() }
@@ -110,6 +127,10 @@ type CreateOptions struct {
 	// Unseen says that the folder is new, and the caller's alone until it publishes or removes it. A store may then
 	// write the file in place.
 	Unseen bool
+	// Checked says that the caller has just seen that the parent is a folder, and that no folder is at the path.
+	Checked bool
+	// Private makes a file that only its owner can read, from its first byte.
+	Private bool
 	// Size is the expected length, or 0 if it is not known. It is a hint for choosing part sizes.
 	Size int64
 }

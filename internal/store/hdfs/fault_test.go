@@ -14,6 +14,7 @@ import (
 	"kozo/internal/conf"
 	"kozo/internal/store"
 	"kozo/internal/store/remote/faulty"
+	"kozo/internal/store/storetest"
 	"kozo/internal/testenv"
 )
 
@@ -71,10 +72,10 @@ func TestReadsOutlastADataNodeThatKeepsFailing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := throughProxies(t, "dfs.client.socket-timeout=300")
-			data := noise(3 << 20)
-			check(t, put(t.Context(), s.direct, s.dir+"/f", data))
+			data := storetest.Noise(3 << 20)
+			check(t, storetest.Put(t.Context(), s.direct, s.dir+"/f", data))
 			s.dataNode.Set(rule)
-			wantFile(t, s.Store, s.dir+"/f", data)
+			storetest.WantFile(t, s.Store, s.dir+"/f", data)
 		})
 	}
 }
@@ -85,17 +86,17 @@ func TestServerThatStaysAwayIsAClearFailure(t *testing.T) {
 			t.Parallel()
 			s, ctx := throughProxies(t, hasty()...), t.Context()
 			s.rpcTimeout = time.Minute
-			check(t, put(ctx, s.direct, s.dir+"/f", noise(1<<20)))
+			check(t, storetest.Put(ctx, s.direct, s.dir+"/f", storetest.Noise(1<<20)))
 
 			s.dataNode.Set(after(1000, action))
-			_, err := get(ctx, s.Store, s.dir+"/f")
-			wantProblem(t, err, "gave up on HDFS", "dfsadmin -report")
-			wantProblem(t, put(ctx, s.Store, s.dir+"/new", noise(20<<20)), "lost a DataNode", "dfsadmin -report")
-			wantNames(t, s.direct, s.dir, "f")
+			_, err := storetest.Get(ctx, s.Store, s.dir+"/f")
+			storetest.WantProblem(t, err, "gave up on HDFS", "dfsadmin -report")
+			storetest.WantProblem(t, storetest.Put(ctx, s.Store, s.dir+"/new", storetest.Noise(20<<20)), "lost a DataNode", "dfsadmin -report")
+			storetest.WantNames(t, s.direct, s.dir, "f")
 
 			s.nameNode.Set(faulty.Always(action))
 			_, err = must(Open(ctx, s.nameNode.Address, properties(hasty()...)))(t).Stat(ctx, s.dir)
-			wantProblem(t, err, "gave up on HDFS at "+s.nameNode.Address, "active NameNode")
+			storetest.WantProblem(t, err, "gave up on HDFS at "+s.nameNode.Address, "active NameNode")
 		})
 	}
 }
@@ -103,7 +104,7 @@ func TestServerThatStaysAwayIsAClearFailure(t *testing.T) {
 func TestWrongAddressFailsWithoutPatience(t *testing.T) {
 	address := faulty.ClosedPort(t)
 	_, err := must(Open(t.Context(), address, properties("kozo.hdfs.retry.ms=86400000")))(t).Stat(t.Context(), "/")
-	wantProblem(t, err, "connection refused", "RPC address")
+	storetest.WantProblem(t, err, "connection refused", "RPC address")
 }
 
 func TestFailoverPassesDeadAndSilentNameNodes(t *testing.T) {
@@ -122,9 +123,8 @@ func TestFailoverPassesDeadAndSilentNameNodes(t *testing.T) {
 func TestEveryLostReply(t *testing.T) {
 	t.Parallel()
 	s, ctx := throughProxies(t, "kozo.hdfs.retry.ms=1000"), t.Context()
-	s.lockLife = 50 * time.Millisecond
 	must(s.Stat(ctx, "/"))(t)
-	data, out := noise(1000), s.dir+"/out"
+	data, out := storetest.Noise(1000), s.dir+"/out"
 	job := func() (err error) {
 		staged, err := s.Stage(ctx, out, "job")
 		if err != nil {
@@ -156,12 +156,12 @@ func TestEveryLostReply(t *testing.T) {
 		})
 		if err := job(); err != nil {
 			failures++
-			wantProblem(t, err, "lost a DataNode or the NameNode", "Try again")
-			wantNames(t, s.direct, s.dir, "")
+			storetest.WantProblem(t, err, "lost a DataNode or the NameNode", "Try again")
+			storetest.WantNames(t, s.direct, s.dir, "")
 		} else {
-			wantNames(t, s.direct, s.dir, "out")
-			wantNames(t, s.direct, out, "_SUCCESS part")
-			wantFile(t, s.direct, out+"/part", data)
+			storetest.WantNames(t, s.direct, s.dir, "out")
+			storetest.WantNames(t, s.direct, out, "_SUCCESS part")
+			storetest.WantFile(t, s.direct, out+"/part", data)
 			check(t, s.direct.RemoveAll(ctx, out))
 		}
 		if replies.Load() < lost {
@@ -186,7 +186,7 @@ func TestCommitWaitsForTheNameNode(t *testing.T) {
 		return faulty.Pass
 	})
 	check(t, staged.Commit(t.Context(), true))
-	wantNames(t, s.direct, s.dir+"/out", "_SUCCESS")
+	storetest.WantNames(t, s.direct, s.dir+"/out", "_SUCCESS")
 	if backAt.Load() == 0 {
 		t.Error("the NameNode never went away")
 	}
@@ -194,7 +194,7 @@ func TestCommitWaitsForTheNameNode(t *testing.T) {
 
 func TestCancellingInterruptsAWait(t *testing.T) {
 	s := throughProxies(t, "ipc.client.rpc-timeout.ms=86400000", "dfs.client.socket-timeout=86400000")
-	check(t, put(t.Context(), s.direct, s.dir+"/f", noise(1000)))
+	check(t, storetest.Put(t.Context(), s.direct, s.dir+"/f", storetest.Noise(1000)))
 	interrupted := func(proxy *faulty.Proxy) context.Context {
 		ctx, cancel := context.WithCancel(t.Context())
 		proxy.Set(func(p faulty.Piece) faulty.Action {
@@ -205,23 +205,23 @@ func TestCancellingInterruptsAWait(t *testing.T) {
 		})
 		return ctx
 	}
-	_, readErr := get(interrupted(s.dataNode), s.Store, s.dir+"/f")
-	writeErr := put(interrupted(s.dataNode), s.Store, s.dir+"/new", noise(1000))
+	_, readErr := storetest.Get(interrupted(s.dataNode), s.Store, s.dir+"/f")
+	writeErr := storetest.Put(interrupted(s.dataNode), s.Store, s.dir+"/new", storetest.Noise(1000))
 	_, statErr := s.Stat(interrupted(s.nameNode), s.dir)
 	for _, err := range []error{readErr, writeErr, statErr} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
 	}
-	wantNames(t, s.direct, s.dir, "f")
+	storetest.WantNames(t, s.direct, s.dir, "f")
 }
 
 func TestFailedWriteIsNeverCommitted(t *testing.T) {
 	s, ctx := throughProxies(t, "dfs.blocksize=64k"), t.Context()
 	u := must(s.Create(ctx, s.dir+"/f", store.CreateOptions{}))(t)
-	must(u.Write(noise(64 << 10)))(t)
+	must(u.Write(storetest.Noise(64 << 10)))(t)
 	s.nameNode.Set(faulty.Always(faulty.Cut))
-	_, writeErr := u.Write(noise(10))
+	_, writeErr := u.Write(storetest.Noise(10))
 	s.nameNode.Set(faulty.Always(faulty.Pass))
 	if err := u.Commit(ctx); writeErr == nil || err == nil {
 		t.Errorf("Write gave %v, and Commit %v", writeErr, err)

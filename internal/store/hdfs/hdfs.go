@@ -35,8 +35,6 @@ type Store struct {
 	first atomic.Int32
 	// answered is set once any call has had its reply.
 	answered atomic.Bool
-	// lockLife is how long a lock file may stand before its holder counts as dead.
-	lockLife time.Duration
 }
 
 // Open returns the store for an authority: a host, a host and port, or a nameservice that c describes. It connects
@@ -68,7 +66,7 @@ func newStore(authority string, c *conf.Conf) (*Store, error) {
 		return nil, err
 	}
 	dialer := &net.Dialer{Timeout: settings.connectTimeout}
-	s := &Store{settings: settings, root: "hdfs://" + authority, dial: dialer.DialContext, lockLife: 10 * time.Second}
+	s := &Store{settings: settings, root: "hdfs://" + authority, dial: dialer.DialContext}
 	s.kerberos, s.client.KerberosClient = s.client.KerberosClient != nil, nil
 	return s, nil
 }
@@ -128,6 +126,7 @@ func describe(status fs.FileInfo) store.Info {
 	return store.Info{
 		Name: status.Name(), Size: status.Size(), Mode: status.Mode(), ModTime: status.ModTime(),
 		BlockSize: details.BlockSize(), Owner: details.Owner(), Group: details.OwnerGroup(), Replication: details.Replication(),
+		ID: store.FileID{Number: identity(status)},
 	}
 }
 
@@ -215,7 +214,11 @@ func (s *Store) remove(ctx context.Context, name string, remove func(*session, s
 // Change implements store.Store. Times are kept to the second.
 func (s *Store) Change(ctx context.Context, name string, to store.Attributes) error {
 	return failed("change", name, s.call(ctx, func(c *session) error {
-		status, err := c.Stat(name)
+		var status fs.FileInfo
+		var err error
+		if to.Replication > 0 || !to.ModTime.IsZero() || to == (store.Attributes{}) {
+			status, err = c.Stat(name)
+		}
 		if err == nil && to.Replication > 0 && !status.IsDir() {
 			err = c.SetReplication(name, uint16(min(to.Replication, 1<<15-1)))
 		}

@@ -20,7 +20,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kozo/internal/conf"
-	"kozo/internal/problem"
 	"kozo/internal/store"
 	"kozo/internal/store/storetest"
 	"kozo/internal/testenv"
@@ -67,57 +66,6 @@ func folder(tb testing.TB, s *Store) string {
 	return dir
 }
 
-func noise(size int) []byte {
-	data := make([]byte, size)
-	_, _ = mathrand.NewChaCha8([32]byte{byte(size)}).Read(data)
-	return data
-}
-
-func put(ctx context.Context, s *Store, name string, data []byte) error {
-	u, err := s.Create(ctx, name, store.CreateOptions{Size: int64(len(data))})
-	if err != nil {
-		return err
-	}
-	if _, err = u.Write(data); err == nil {
-		err = u.Commit(ctx)
-	}
-	return errors.Join(err, u.Abort(ctx))
-}
-
-func get(ctx context.Context, s *Store, name string) ([]byte, error) {
-	f, err := s.Open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(store.Reader(f))
-}
-
-func wantFile(t *testing.T, s *Store, name string, want []byte) {
-	t.Helper()
-	if got := must(get(t.Context(), s, name))(t); !bytes.Equal(got, want) {
-		t.Fatalf("%s holds %d bytes that are not the %d written", name, len(got), len(want))
-	}
-}
-
-func wantNames(t *testing.T, s *Store, dir, want string) {
-	t.Helper()
-	var names []string
-	for _, entry := range must(s.List(t.Context(), dir))(t) {
-		names = append(names, entry.Name)
-	}
-	if got := strings.Join(names, " "); got != want {
-		t.Fatalf("%s holds %q, want %q", dir, got, want)
-	}
-}
-
-func wantProblem(t *testing.T, err error, cause, fix string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(problem.FixOf(err), fix) {
-		t.Fatalf("got %v with the fix %q, want %q and %q", err, problem.FixOf(err), cause, fix)
-	}
-}
-
 func TestStore(t *testing.T) {
 	s, dir := plain(t, "dfs.blocksize=1m")
 	storetest.Run(t, s, dir, 3<<20+1)
@@ -125,8 +73,8 @@ func TestStore(t *testing.T) {
 
 func TestReadsAnywhereAcrossBlocks(t *testing.T) {
 	s, dir := plain(t, "dfs.blocksize=128k")
-	data := noise(1<<20 + 77)
-	check(t, put(t.Context(), s, dir+"/f", data))
+	data := storetest.Noise(1<<20 + 77)
+	check(t, storetest.Put(t.Context(), s, dir+"/f", data))
 	if info := must(s.Stat(t.Context(), dir+"/f"))(t); info.BlockSize != 128<<10 {
 		t.Errorf("the block size is %d", info.BlockSize)
 	}
@@ -147,16 +95,29 @@ func TestReadsAnywhereAcrossBlocks(t *testing.T) {
 	}
 }
 
+func TestHosts(t *testing.T) {
+	s, dir := plain(t, "dfs.blocksize=128k")
+	for size, want := range map[int]string{0: "[]", 128<<10 + 5: "[{0 131072 [localhost 127.0.0.1]} {131072 5 [localhost 127.0.0.1]}]"} {
+		check(t, storetest.Put(t.Context(), s, dir+"/f", storetest.Noise(size)))
+		if got := fmt.Sprint(must(s.Hosts(t.Context(), dir+"/f"))(t)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	if _, err := s.Hosts(t.Context(), dir+"/none"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing file gave %v", err)
+	}
+}
+
 func TestReplacedFileFailsItsReader(t *testing.T) {
 	s, dir := plain(t)
-	check(t, put(t.Context(), s, dir+"/f", noise(2000)))
+	check(t, storetest.Put(t.Context(), s, dir+"/f", storetest.Noise(2000)))
 	f := must(s.Open(t.Context(), dir+"/f"))(t)
 	defer f.Close()
 	must(f.ReadAt(make([]byte, 10), 1000))(t)
 	check(t, s.Remove(t.Context(), dir+"/f"))
-	check(t, put(t.Context(), s, dir+"/f", noise(2001)))
+	check(t, storetest.Put(t.Context(), s, dir+"/f", storetest.Noise(2001)))
 	_, err := f.ReadAt(make([]byte, 10), 0)
-	wantProblem(t, err, "replaced", "")
+	storetest.WantProblem(t, err, "replaced", "")
 }
 
 func TestHadoopAndKozoReadEachOther(t *testing.T) {
@@ -167,13 +128,13 @@ func TestHadoopAndKozoReadEachOther(t *testing.T) {
 		command.Stdin = bytes.NewReader(input)
 		return must(command.Output())(t)
 	}
-	data := noise(3<<20 + 5)
-	check(t, put(t.Context(), s, dir+"/f", data[:2<<20+9]))
+	data := storetest.Noise(3<<20 + 5)
+	check(t, storetest.Put(t.Context(), s, dir+"/f", data[:2<<20+9]))
 	hadoop(data[2<<20+9:3<<20], "-appendToFile", "-", dir+"/f")
 	w := must(s.Append(t.Context(), dir+"/f"))(t)
 	must(w.Write(data[3<<20:]))(t)
 	check(t, w.Close())
-	wantFile(t, s, dir+"/f", data)
+	storetest.WantFile(t, s, dir+"/f", data)
 	if !bytes.Equal(hadoop(nil, "-cat", dir+"/f"), data) {
 		t.Error("Hadoop reads other bytes")
 	}
@@ -183,17 +144,17 @@ func TestErasureCodingIsRefused(t *testing.T) {
 	s, _ := plain(t)
 	ctx, name := t.Context(), "/erasure-coded/"+rand.Text()
 	_, err := s.Create(ctx, name, store.CreateOptions{})
-	wantProblem(t, err, "erasure coding", "-replicate")
+	storetest.WantProblem(t, err, "erasure coding", "-replicate")
 	_, err = s.Stage(ctx, name+"/deep/out", "job")
-	wantProblem(t, err, "erasure coding", "-replicate")
+	storetest.WantProblem(t, err, "erasure coding", "-replicate")
 	if _, err := s.Stat(ctx, name); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the refused job left its parents: %v", err)
 	}
 
-	check(t, must(s.create(ctx, name, false))(t).Close())
+	check(t, must(s.create(ctx, name, store.CreateOptions{}))(t).Close())
 	defer func() { check(t, s.Remove(ctx, name)) }()
 	_, err = s.Open(ctx, name)
-	wantProblem(t, err, "erasure coding", "-replicate")
+	storetest.WantProblem(t, err, "erasure coding", "-replicate")
 	if _, err = s.Append(ctx, name); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("Append gave %v", err)
 	}
@@ -216,7 +177,7 @@ func TestListingIsPaged(t *testing.T) {
 func TestOrdinaryUser(t *testing.T) {
 	admin, dir := plain(t)
 	ctx := t.Context()
-	check(t, put(ctx, admin, dir+"/file", nil))
+	check(t, storetest.Put(ctx, admin, dir+"/file", nil))
 	check(t, admin.mkdir(ctx, dir+"/private", 0o700))
 	check(t, admin.mkdir(ctx, dir+"/open", 0o777))
 	t.Setenv("HADOOP_USER_NAME", "guest")
@@ -227,10 +188,10 @@ func TestOrdinaryUser(t *testing.T) {
 			t.Errorf("Stat of %s gave %v", name, err)
 		}
 	}
-	if err := put(ctx, s, dir+"/new", nil); !errors.Is(err, fs.ErrPermission) {
+	if err := storetest.Put(ctx, s, dir+"/new", nil); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("a write in another's folder gave %v", err)
 	}
-	check(t, put(ctx, s, dir+"/open/f", nil))
+	check(t, storetest.Put(ctx, s, dir+"/open/f", nil))
 	if info := must(s.Stat(ctx, dir+"/open/f"))(t); info.Owner != "guest" || info.Mode != 0o640 || info.Replication != 2 {
 		t.Errorf("the file is %+v", info)
 	}
@@ -243,40 +204,16 @@ func TestOrdinaryUser(t *testing.T) {
 
 func TestDeadJobIsNotInTheWay(t *testing.T) {
 	s, dir := plain(t)
-	s.lockLife = 300 * time.Millisecond
 	ctx := t.Context()
 	live := must(s.Stage(ctx, dir+"/out", "live"))(t)
 	// This is what the NameNode makes of a killed job's files once their leases have run out.
-	check(t, put(ctx, s, dir+"/.out.kozo-dead/"+leaseName, nil))
-	check(t, put(ctx, s, dir+"/.out.kozo-dead/output/part-00000", noise(10)))
-	check(t, s.acquire(ctx, dir+"/.out.kozo.lock"))
+	check(t, storetest.Put(ctx, s, dir+"/.out.kozo-dead/"+leaseName, nil))
+	check(t, storetest.Put(ctx, s, dir+"/.out.kozo-dead/output/part-00000", storetest.Noise(10)))
 
 	check(t, must(s.Stage(ctx, dir+"/out", "next"))(t).Commit(ctx, true))
-	wantNames(t, s, dir, ".out.kozo-live out")
-	wantNames(t, s, dir+"/out", "_SUCCESS")
+	storetest.WantNames(t, s, dir, ".out.kozo-live out")
+	storetest.WantNames(t, s, dir+"/out", "_SUCCESS")
 	check(t, live.Abort(ctx))
-}
-
-func TestOneOfManyWinsADeadLock(t *testing.T) {
-	s, dir := plain(t)
-	s.lockLife = time.Second
-	check(t, s.acquire(t.Context(), dir+"/.f.kozo.lock"))
-	results := make(chan error)
-	for i := range 8 {
-		go func() { results <- put(t.Context(), s, dir+"/f", noise(i+1)) }()
-	}
-	winners := 0
-	for range 8 {
-		if err := <-results; err == nil {
-			winners++
-		} else if !errors.Is(err, fs.ErrExist) {
-			t.Error(err)
-		}
-	}
-	if winners != 1 {
-		t.Errorf("%d writers won", winners)
-	}
-	wantNames(t, s, dir, "f")
 }
 
 func TestSettings(t *testing.T) {
@@ -288,7 +225,7 @@ func TestSettings(t *testing.T) {
 		}
 	}
 	_, err := nameNodes("broken", c)
-	wantProblem(t, err, "has no address", "dfs.namenode.rpc-address.broken.z")
+	storetest.WantProblem(t, err, "has no address", "dfs.namenode.rpc-address.broken.z")
 
 	for text, want := range map[string]fs.FileMode{"022": 0o022, "77": 0o077, "u=rwx,g=rx,o=": 0o027, "a=rx,u=rwx": 0o022} {
 		if got := must(parseUmask(text))(t); got != want {
@@ -298,7 +235,7 @@ func TestSettings(t *testing.T) {
 	for _, bad := range []string{"fs.permissions.umask-mode=099", "dfs.blocksize=1000", "dfs.client.socket-timeout=soon"} {
 		name, _, _ := strings.Cut(bad, "=")
 		_, err := Open(t.Context(), "host", properties(bad))
-		wantProblem(t, err, name, "")
+		storetest.WantProblem(t, err, name, "")
 	}
 }
 

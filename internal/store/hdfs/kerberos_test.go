@@ -41,7 +41,7 @@ func TestKerberosWithFailoverAndEncryption(t *testing.T) {
 	s := must(Open(t.Context(), "pair", c))(t)
 	dir := folder(t, s)
 	storetest.Run(t, s, dir, 3<<20+1)
-	check(t, put(t.Context(), s, dir+"/f", nil))
+	check(t, storetest.Put(t.Context(), s, dir+"/f", nil))
 	if owner := must(s.Stat(t.Context(), dir+"/f"))(t).Owner; owner != "tester" || s.User() != "tester" {
 		t.Errorf("%s wrote a file that belongs to %s", s.User(), owner)
 	}
@@ -94,8 +94,8 @@ func TestEachProtectionWithATicketAndWithAToken(t *testing.T) {
 		borrower := must(Borrow("pair", c, grant))(t)
 		heardOfBorrower := overheard(borrower)
 		dir := folder(t, lender)
-		check(t, put(t.Context(), borrower, dir+"/f", noise(1000)))
-		wantFile(t, lender, dir+"/f", noise(1000))
+		check(t, storetest.Put(t.Context(), borrower, dir+"/f", storetest.Noise(1000)))
+		storetest.WantFile(t, lender, dir+"/f", storetest.Noise(1000))
 		check(t, lender.Close())
 		for _, heard := range []string{heardOfLender(), heardOfBorrower()} {
 			if clear := strings.Contains(heard, dir); clear == (level == "privacy") {
@@ -119,8 +119,8 @@ func TestBorrower(t *testing.T) {
 	check(t, gob.NewDecoder(bytes.NewReader(must(os.ReadFile(os.Getenv(grantFile)))(t))).Decode(&lent))
 	s := must(Borrow("pair", lent.Conf, lent.Grant))(t)
 	dir := folder(t, s)
-	check(t, put(t.Context(), s, dir+"/f", noise(3<<20)))
-	wantFile(t, s, dir+"/f", noise(3<<20))
+	check(t, storetest.Put(t.Context(), s, dir+"/f", storetest.Noise(3<<20)))
+	storetest.WantFile(t, s, dir+"/f", storetest.Noise(3<<20))
 	if owner := must(s.Stat(t.Context(), dir+"/f"))(t).Owner; owner != "tester" || s.User() != "tester" {
 		t.Errorf("%s wrote a file that belongs to %s", s.User(), owner)
 	}
@@ -158,7 +158,7 @@ func TestDelegationToken(t *testing.T) {
 	check(t, lender.Close())
 	for _, cancelled := range []Grant{grant, later} {
 		_, err := must(Borrow("pair", c, cancelled))(t).Stat(ctx, "/")
-		wantProblem(t, err, "InvalidToken", "delegation token")
+		storetest.WantProblem(t, err, "InvalidToken", "delegation token")
 	}
 	borrower := must(Borrow("pair", c, grant))(t)
 	borrower.Refresh(must(lender.Lend(ctx))(t))
@@ -170,29 +170,29 @@ func TestKerberosMistakes(t *testing.T) {
 	c, kinit := realm(t)
 	ctx := t.Context()
 	_, err := Open(ctx, "pair", c)
-	wantProblem(t, err, "needs a Kerberos ticket", "kinit")
+	storetest.WantProblem(t, err, "needs a Kerberos ticket", "kinit")
 
 	_, err = must(Open(ctx, c.Get("dfs.namenode.rpc-address.pair.b"), conf.New()))(t).Stat(ctx, "/")
-	wantProblem(t, err, "gave up", "If the cluster uses Kerberos")
+	storetest.WantProblem(t, err, "gave up", "If the cluster uses Kerberos")
 
 	kinit()
 	s := must(Open(ctx, "pair", c))(t)
 	s.tickets.expiry = time.Now().Add(-time.Second)
 	_, err = s.Stat(ctx, "/")
-	wantProblem(t, err, "expired", "kinit")
+	storetest.WantProblem(t, err, "expired", "kinit")
 	kinit()
 	must(s.Stat(ctx, "/"))(t)
 
 	c.Set("dfs.namenode.kerberos.principal", "nobody/_HOST@KOZO.TEST")
 	_, err = must(Open(ctx, "pair", c))(t).Stat(ctx, "/")
-	wantProblem(t, err, "calls itself hdfs/localhost", "dfs.namenode.kerberos.principal")
+	storetest.WantProblem(t, err, "calls itself hdfs/localhost", "dfs.namenode.kerberos.principal")
 	c.Set("dfs.namenode.kerberos.principal.pattern", "*")
 	must(must(Open(ctx, "pair", c))(t).Stat(ctx, "/"))(t)
 
 	check(t, os.WriteFile(os.Getenv("KRB5CCNAME")[len("FILE:"):], nil, 0o600))
 	_, err = Open(ctx, "pair", c)
-	wantProblem(t, err, "no ticket cache", "kinit")
+	storetest.WantProblem(t, err, "no ticket cache", "kinit")
 	t.Setenv("KRB5CCNAME", "KEYRING:persistent:1")
 	_, err = Open(ctx, "pair", c)
-	wantProblem(t, err, "KEYRING", "KRB5CCNAME=FILE:")
+	storetest.WantProblem(t, err, "KEYRING", "KRB5CCNAME=FILE:")
 }

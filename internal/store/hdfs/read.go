@@ -33,6 +33,8 @@ type file struct {
 	stream  *gohdfs.FileReader
 	at      int64
 	started bool
+	// finished is set if the stream has given the last byte of its last block.
+	finished bool
 	// unwatch undoes the tie between ctx and the session.
 	unwatch func() bool
 }
@@ -61,7 +63,7 @@ func (f *file) connect(step func() error) error {
 		if err := f.check(stream.Stat()); err != nil {
 			return err
 		}
-		f.session, f.stream, f.at, f.started = c, stream, 0, false
+		f.session, f.stream, f.at, f.started, f.finished = c, stream, 0, false, false
 		err = lookUpBlocks(stream) // now, while the name still means this file
 		if err == nil && f.length < 0 {
 			f.length, err = readableLength(stream)
@@ -111,6 +113,9 @@ func (f *file) check(status fs.FileInfo) error {
 func (f *file) disconnect() {
 	if f.session == nil {
 		return
+	}
+	if f.finished {
+		f.session.dataNode.spare()
 	}
 	f.stream.Close()
 	if f.unwatch() {
@@ -172,6 +177,7 @@ func (f *file) read(p []byte, offset int64) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	f.finished = f.at == f.length && f.length == f.stream.Stat().Size()
 	return n, nil
 }
 

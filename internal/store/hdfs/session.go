@@ -1,10 +1,10 @@
 package hdfs
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -29,6 +29,10 @@ type session struct {
 	refusal atomic.Pointer[sasl.Refusal]
 	// cuts counts the reads from DataNodes that failed.
 	cuts atomic.Int64
+	// dataNode is the socket to a DataNode that was dialled last.
+	dataNode *socket
+	// mayReplace is for the next rename.
+	mayReplace bool
 	// expiry closes the session while it is idle.
 	expiry *time.Timer
 }
@@ -48,57 +52,39 @@ func (s *session) dialNameNode(of *Store) dialFunc {
 		}
 		if err != nil {
 			conn.Close()
+			return nil, err
 		}
-		return signedIn, err
+		return &amended{Conn: signedIn, session: s, retryTime: of.retryTime}, nil
 	}
 }
 
 func (s *session) dialDataNode(dial dialFunc, limit time.Duration) dialFunc {
 	return func(_ context.Context, network, address string) (net.Conn, error) {
+		if s.dataNode.reuse(address) {
+			return s.dataNode, nil
+		}
 		conn, err := s.dial(dial, network, address, limit, &s.cuts)
 		if err != nil {
 			return nil, fmt.Errorf("reach a DataNode: %w", err)
 		}
+		s.dataNode = conn
 		return conn, nil
 	}
 }
 
-func (s *session) dial(dial dialFunc, network, address string, limit time.Duration, cuts *atomic.Int64) (net.Conn, error) {
+func (s *session) dial(dial dialFunc, network, address string, limit time.Duration, cuts *atomic.Int64) (*socket, error) {
 	conn, err := dial(s.life, network, address)
 	if err != nil {
 		return nil, err
 	}
 	forget := context.AfterFunc(s.life, func() { conn.Close() })
-	return &socket{Conn: remote.Watch(conn, limit), forget: forget, cuts: cuts}, nil
+	watched := remote.Watch(conn, limit)
+	return &socket{Conn: watched, address: address, in: bufio.NewReaderSize(watched, 8<<10), forget: forget, cuts: cuts}, nil
 }
 
 func (s *session) close() {
 	s.sever()
 	s.Close()
-}
-
-type socket struct {
-	net.Conn
-	forget func() bool
-	cuts   *atomic.Int64
-}
-
-// Read never returns io.EOF, which the library would take for the end of a block.
-func (c *socket) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%s closed the connection", c.RemoteAddr())
-	}
-	if err != nil {
-		c.cuts.Add(1)
-		c.Close()
-	}
-	return n, err
-}
-
-func (c *socket) Close() error {
-	c.forget()
-	return c.Conn.Close()
 }
 
 // idleSessions keeps sessions between calls, but not for long: each of them calls the NameNode once a second.

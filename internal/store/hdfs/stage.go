@@ -30,13 +30,6 @@ type stage struct {
 	parents []string
 }
 
-// private is the store as seen in a job's hidden folder, where renames need no lock.
-type private struct{ *Store }
-
-func (p private) Rename(ctx context.Context, from, to string) error {
-	return failed("rename", from+" to "+to, p.rename(ctx, from, to, false))
-}
-
 // Stage implements store.Store. It also removes what killed jobs left while building the same output.
 func (s *Store) Stage(ctx context.Context, dir, tag string) (store.Staging, error) {
 	if err := s.call(ctx, func(c *session) error { return c.vacant(dir, false) }); err != nil {
@@ -48,7 +41,7 @@ func (s *Store) Stage(ctx context.Context, dir, tag string) (store.Staging, erro
 		_ = st.Release(context.WithoutCancel(ctx)) // the first error says why
 		return nil, failed("create", dir, err)
 	}
-	return staging.New(ctx, store.Location{Store: private{s}, Root: s.root, Path: st.hidden}, st)
+	return staging.New(ctx, store.Location{Store: s, Root: s.root, Path: st.hidden}, st)
 }
 
 // Branch implements store.Store.
@@ -113,7 +106,7 @@ func (d disk) Mkdir(ctx context.Context, dir string) error {
 func (d disk) Sync(string) error { return nil }
 
 func (d disk) Create(ctx context.Context, name string) (io.WriteCloser, error) {
-	w, err := d.store.create(ctx, name, true)
+	w, err := d.store.create(ctx, name, store.CreateOptions{Durable: true})
 	if err != nil {
 		return nil, failed("create", name, err)
 	}

@@ -32,12 +32,16 @@ type writer struct {
 	syncEvery int64
 	written   int64
 	err       error
+	ballast   *remote.Ballast
 }
 
 func (s *Store) newWriter(ctx context.Context, name string, open func(*session, *writer) error) (*writer, error) {
 	w := &writer{ctx: ctx, store: s, name: name}
 	var err error
-	if w.session, err = s.hold(ctx, func(c *session) error { return open(c, w) }); err != nil {
+	if w.session, err = s.hold(ctx, func(c *session) error {
+		c.dataNode.reuse("") // a write could not be tried again if the spare socket had gone stale
+		return open(c, w)
+	}); err != nil {
 		return nil, err
 	}
 	w.unwatch = context.AfterFunc(ctx, w.session.sever)
@@ -45,18 +49,22 @@ func (s *Store) newWriter(ctx context.Context, name string, open func(*session, 
 }
 
 // create starts a file at a path that nobody else uses.
-func (s *Store) create(ctx context.Context, name string, durable bool) (*writer, error) {
+func (s *Store) create(ctx context.Context, name string, opts store.CreateOptions) (*writer, error) {
+	mode := 0o666 &^ s.umask
+	if opts.Private {
+		mode = 0o600
+	}
 	return s.newWriter(ctx, name, func(c *session, w *writer) error {
 		defaults, err := c.ServerDefaults()
 		if err != nil {
 			return err
 		}
 		blockSize := cmp.Or(s.blockSize, defaults.BlockSize)
-		if durable {
+		if opts.Durable {
 			w.syncEvery = blockSize
 		}
 		create := func() (*gohdfs.FileWriter, error) {
-			return c.CreateFile(name, cmp.Or(s.replication, defaults.Replication), blockSize, 0o666&^s.umask)
+			return c.CreateFile(name, cmp.Or(s.replication, defaults.Replication), blockSize, mode)
 		}
 		if w.stream, err = within(c, 2*s.rpcTimeout, create); errors.Is(err, fs.ErrExist) { // left by an earlier try
 			if err = c.Remove(name); err == nil {
@@ -79,6 +87,9 @@ func (s *Store) createEmpty(c *session, name string) (*gohdfs.FileWriter, error)
 }
 
 func (w *writer) Write(p []byte) (int, error) {
+	if w.ballast == nil && w.written >= 16*packetSize {
+		w.ballast = remote.TakeBallast()
+	}
 	done := 0
 	for done < len(p) && w.err == nil {
 		piece := min(int64(len(p)-done), packetSize)
@@ -98,6 +109,7 @@ func (w *writer) Write(p []byte) (int, error) {
 }
 
 func (w *writer) Close() error {
+	w.ballast = nil
 	if w.err != nil {
 		return w.err
 	}
@@ -191,13 +203,13 @@ func (s *Store) Create(ctx context.Context, name string, opts store.CreateOption
 	hidden := path.Join(dir, ".kozo-"+rand.Text()+"._COPYING_")
 	if opts.Unseen {
 		hidden = name
-	} else if opts.Size == 0 || opts.Size > packetSize {
+	} else if !opts.Checked && (opts.Size == 0 || opts.Size > packetSize) {
 		// Commit looks again. This look saves sending a large file in vain.
 		if err := s.call(ctx, func(c *session) error { return c.vacant(name, opts.Replace) }); err != nil {
 			return nil, failed("create", name, err)
 		}
 	}
-	w, err := s.create(ctx, hidden, opts.Durable)
+	w, err := s.create(ctx, hidden, opts)
 	if err != nil {
 		if ctx.Err() != nil { // the call may have got through
 			err = errors.Join(err, s.RemoveAll(context.WithoutCancel(ctx), hidden))
@@ -230,12 +242,8 @@ func (u *upload) Commit(ctx context.Context) error {
 		return err
 	}
 	var err error
-	switch {
-	case u.hidden == u.name:
-	case u.replace:
-		err = u.store.rename(ctx, u.hidden, u.name, true)
-	default:
-		err = u.store.Rename(ctx, u.hidden, u.name)
+	if u.hidden != u.name {
+		err = u.store.rename(ctx, u.hidden, u.name, u.replace)
 	}
 	u.published = err == nil
 	return failed("create", u.name, err)

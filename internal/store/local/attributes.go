@@ -17,6 +17,7 @@ func (s *Store) describe(file fs.FileInfo) store.Info {
 	info := store.Info{
 		Size: file.Size(), Mode: file.Mode(), ModTime: file.ModTime(),
 		Owner: cachedName(&s.users, sys.Uid, userName), Group: "supergroup",
+		ID: store.FileID{Volume: uint64(sys.Dev), Number: sys.Ino}, //nolint:unconvert // Dev is narrower on macOS
 	}
 	if !s.embedded {
 		info.Group = cachedName(&s.groups, sys.Gid, groupName)

@@ -45,8 +45,11 @@ func (s *Store) mkdir(dir string) error {
 	return s.tree.chmod(dir, hdfsDirMode)
 }
 
-// create makes one file, with modes as for mkdir.
-func (s *Store) create(name string, flag int) (*os.File, error) {
+// create makes one file, with modes as for mkdir unless it is private.
+func (s *Store) create(name string, flag int, private bool) (*os.File, error) {
+	if private {
+		return s.tree.open(name, os.O_WRONLY|os.O_CREATE|flag, 0o600)
+	}
 	f, err := s.tree.open(name, os.O_WRONLY|os.O_CREATE|flag, 0o666)
 	if err != nil || !s.embedded {
 		return f, err

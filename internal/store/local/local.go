@@ -43,9 +43,6 @@ func (s *Store) Stat(_ context.Context, name string) (store.Info, error) {
 	return s.follow(name, found)
 }
 
-// Identify returns what os.SameFile needs to tell whether two paths lead to one file.
-func (s *Store) Identify(name string) (fs.FileInfo, error) { return s.tree.stat(name) }
-
 // follow describes what an entry leads to. If that fails, it describes the link.
 func (s *Store) follow(name string, entry fs.FileInfo) (info store.Info, err error) {
 	isLink := entry.Mode()&fs.ModeSymlink != 0

@@ -142,7 +142,7 @@ func (d disk) Mkdir(_ context.Context, dir string) error { return d.store.mkdir(
 func (d disk) Sync(folder string) error                  { return d.store.syncTree(folder) }
 
 func (d disk) Create(_ context.Context, name string) (io.WriteCloser, error) {
-	f, err := d.store.create(name, os.O_TRUNC)
+	f, err := d.store.create(name, os.O_TRUNC, false)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,8 @@ import (
 	"kozo/internal/store"
 )
 
-// upload is a hidden file that Commit renames. It embeds the file so that io.Copy can have the kernel do the copying.
+// upload is a hidden file that Commit renames, unless it is in a hidden folder already. It embeds the file so that
+// io.Copy can have the kernel do the copying.
 type upload struct {
 	*os.File
 	store        *Store
@@ -26,10 +27,13 @@ type upload struct {
 func (s *Store) Create(ctx context.Context, name string, opts store.CreateOptions) (store.Upload, error) {
 	dir := path.Dir(name)
 	u := &upload{store: s, hidden: path.Join(dir, ".kozo-"+rand.Text()+"._COPYING_"), name: name, opts: opts}
+	if opts.Unseen {
+		u.hidden = name
+	}
 	var err error
-	if u.File, err = s.create(u.hidden, os.O_EXCL); errors.Is(err, fs.ErrNotExist) {
+	if u.File, err = s.create(u.hidden, os.O_EXCL, opts.Private); errors.Is(err, fs.ErrNotExist) {
 		if err = s.Mkdir(ctx, dir); err == nil {
-			u.File, err = s.create(u.hidden, os.O_EXCL)
+			u.File, err = s.create(u.hidden, os.O_EXCL, opts.Private)
 		}
 	}
 	if err != nil {
@@ -51,8 +55,10 @@ func (u *upload) Commit(context.Context) error {
 	if u.opts.Replace {
 		rename = unix.Renameat
 	}
-	if err := u.store.rename(u.hidden, u.name, rename); err != nil {
-		return err
+	if u.hidden != u.name {
+		if err := u.store.rename(u.hidden, u.name, rename); err != nil {
+			return err
+		}
 	}
 	u.published = true
 	// The folders above the file may be as new as it is.

@@ -120,6 +120,7 @@ func (s *Store) loadAccount(ctx context.Context, c *conf.Conf, client aws.HTTPCl
 		config.WithHTTPClient(client), config.WithLogger(logging.Nop{}),
 		config.WithRegion(first(c, "fs.s3a.endpoint.region")), config.WithDefaultRegion("us-east-1"),
 		config.WithDefaultsMode(aws.DefaultsModeLegacy), // "auto" would ask instance metadata
+		config.WithCredentialsCacheOptions(renewEarly),
 	}
 	if !instanceRole && !strings.Contains(providers, "IAMInstanceCredentialsProvider") && !strings.Contains(providers, "InstanceProfileCredentialsProvider") {
 		options = append(options, config.WithEC2IMDSClientEnableState(imds.ClientDisabled))
@@ -148,7 +149,8 @@ func (s *Store) loadAccount(ctx context.Context, c *conf.Conf, client aws.HTTPCl
 		tokens := sts.NewFromConfig(account, func(o *sts.Options) {
 			o.BaseEndpoint = cmp.Or(endpointURL(c, "fs.s3a.assumed.role.sts.endpoint"), o.BaseEndpoint)
 		})
-		account.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(tokens, role))
+		assumed := stscreds.NewAssumeRoleProvider(tokens, role, func(o *stscreds.AssumeRoleOptions) { o.Duration = s.roleDuration })
+		account.Credentials = aws.NewCredentialsCache(assumed, renewEarly)
 	}
 
 	// As in Hadoop, the anonymous provider ends a list: those before it come first.
@@ -164,6 +166,9 @@ func (s *Store) loadAccount(ctx context.Context, c *conf.Conf, client aws.HTTPCl
 	}
 	return account, nil
 }
+
+// renewEarly keeps credentials from expiring while a request is on its way. S3's refusal would not be tried again.
+func renewEarly(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 2 * time.Minute }
 
 // noCredentials does not wrap err: a missing token file must not read as a missing object.
 func noCredentials(err error) error {

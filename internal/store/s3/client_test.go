@@ -14,6 +14,7 @@ import (
 
 	"kozo/internal/conf"
 	"kozo/internal/store/remote/faulty"
+	"kozo/internal/store/storetest"
 )
 
 func keyless(definitions ...string) []string {
@@ -43,7 +44,7 @@ func TestCredentialSources(t *testing.T) {
 				t.Setenv(name, value)
 			}
 			s, dir := plain(t, source.definitions...)
-			wantNames(t, s, dir, "")
+			storetest.WantNames(t, s, dir, "")
 		})
 	}
 }
@@ -62,7 +63,7 @@ func TestMistakes(t *testing.T) {
 		"fs.s3a.acl.default=Everyone":                    "fs.s3a.acl.default",
 	} {
 		_, err := openReal(t, definition, "fs.s3a.attempts.maximum=1000000")
-		wantProblem(t, err, cause, " ")
+		storetest.WantProblem(t, err, cause, " ")
 	}
 	t.Setenv("KOZO_TEST_S3_BUCKET", "no-such-bucket")
 	if _, err := openReal(t); !errors.Is(err, fs.ErrNotExist) {
@@ -88,7 +89,7 @@ func TestInstanceMetadataIsAskedOnlyOnRequest(t *testing.T) {
 	c.Set("fs.s3a.endpoint", "http://"+faulty.ClosedPort(t))
 
 	_, err := Open(t.Context(), "bucket", c)
-	wantProblem(t, err, "found no AWS credentials", "IAMInstanceCredentialsProvider")
+	storetest.WantProblem(t, err, "found no AWS credentials", "IAMInstanceCredentialsProvider")
 	if asked.Load() != 0 {
 		t.Error("instance metadata was asked unbidden")
 	}

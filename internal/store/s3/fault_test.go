@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"kozo/internal/store/remote/faulty"
+	"kozo/internal/store/storetest"
 )
 
 // firstTries spoils the first try of every request, which the SDK numbers in a header.
@@ -52,9 +53,9 @@ func TestJobOutlastsAFaultInEveryRequest(t *testing.T) {
 			s := through(t, firstTries(spoil))
 			check(t, must(build(t.Context(), s, dir+"/out", "job", mixedSizes()))(t).Commit(t.Context(), true))
 			check(t, s.Rename(t.Context(), dir+"/out", dir+"/moved"))
-			wantNames(t, direct, dir, "moved")
+			storetest.WantNames(t, direct, dir, "moved")
 			for name, data := range mixedSizes() {
-				wantFile(t, s, dir+"/moved/"+name, data)
+				storetest.WantFile(t, s, dir+"/moved/"+name, data)
 				wantUploads(t, direct, dir+"/out/"+name, 0)
 			}
 		})
@@ -72,8 +73,8 @@ func TestReadsOutlastConnectionsThatBreakOff(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			direct, dir := plain(t)
-			data := noise(3 << 20)
-			check(t, put(t.Context(), direct, dir+"/f", data))
+			data := storetest.Noise(3 << 20)
+			check(t, storetest.Put(t.Context(), direct, dir+"/f", data))
 			s, proxy := behindProxy(t, "fs.s3a.connection.timeout=300")
 			proxy.Set(func(p faulty.Piece) faulty.Action {
 				if p.Before < 400<<10 {
@@ -81,7 +82,7 @@ func TestReadsOutlastConnectionsThatBreakOff(t *testing.T) {
 				}
 				return action
 			})
-			wantFile(t, s, dir+"/f", data)
+			storetest.WantFile(t, s, dir+"/f", data)
 		})
 	}
 }
@@ -89,17 +90,17 @@ func TestReadsOutlastConnectionsThatBreakOff(t *testing.T) {
 func TestSilentServerIsAClearFailure(t *testing.T) {
 	t.Parallel()
 	direct, dir := plain(t)
-	check(t, put(t.Context(), direct, dir+"/f", noise(1<<20)))
+	check(t, storetest.Put(t.Context(), direct, dir+"/f", storetest.Noise(1<<20)))
 	s, proxy := behindProxy(t, "fs.s3a.connection.timeout=500ms", "fs.s3a.attempts.maximum=2")
 	f := must(s.Open(t.Context(), dir+"/f"))(t)
 	defer f.Close()
 	u := s.newUpload(t.Context(), dir+"/new")
-	must(u.Write(noise(minPartSize)))(t)
+	must(u.Write(storetest.Noise(minPartSize)))(t)
 	proxy.Set(faulty.Always(faulty.Swallow))
 
 	_, err := f.ReadAt(make([]byte, 1), firstRange)
-	wantProblem(t, err, "timeout", "")
-	wantProblem(t, u.Commit(t.Context()), "timeout", "")
+	storetest.WantProblem(t, err, "timeout", "")
+	storetest.WantProblem(t, u.Commit(t.Context()), "timeout", "")
 	proxy.Set(faulty.Always(faulty.Pass))
 	check(t, u.Abort(t.Context()))
 	wantUploads(t, direct, dir+"/new", 0)
@@ -115,11 +116,11 @@ func TestCancellingInterruptsAWait(t *testing.T) {
 }
 
 func TestServerThatIgnoresRangesGivesNoWrongBytes(t *testing.T) {
-	data := noise(1 << 20)
+	data := storetest.Noise(1 << 20)
 	s := through(t, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.Header().Set("Content-Length", "1048576")
 		_, _ = w.Write(data)
 	})
-	_, err := get(t.Context(), s, "/f")
-	wantProblem(t, err, "asked for the bytes from", "")
+	_, err := storetest.Get(t.Context(), s, "/f")
+	storetest.WantProblem(t, err, "asked for the bytes from", "")
 }

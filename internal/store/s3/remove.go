@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -58,6 +59,21 @@ func (s *Store) RemoveAll(ctx context.Context, name string) error {
 		err = s.keepParent(ctx, name)
 	}
 	return failed("remove", name, err)
+}
+
+var _ store.BulkRemover = (*Store)(nil)
+
+// RemoveFiles implements store.BulkRemover.
+func (s *Store) RemoveFiles(ctx context.Context, names []string) error {
+	keys, onePerFolder := make([]string, len(names)), map[string]string{}
+	for i, name := range names {
+		keys[i], onePerFolder[path.Dir(name)] = keyOf(name), name
+	}
+	err := s.deleteKeys(ctx, keys)
+	if err == nil {
+		err = each(slices.Collect(maps.Values(onePerFolder)), func(name string) error { return s.keepParent(ctx, name) })
+	}
+	return failed("remove", "files from "+s.bucket, err)
 }
 
 // keepParent saves the folder of a path that is gone from vanishing with its last key.

@@ -47,7 +47,7 @@ func (s *Store) rename(ctx context.Context, from, to string) error {
 		}
 		copies := make([]entry, len(keys))
 		for i, key := range keys {
-			copies[i] = s.copyOf(key, keyOf(to)+strings.TrimPrefix(key, keyOf(from)))
+			copies[i] = s.copyOf(key, keyOf(to)+strings.TrimPrefix(key, keyOf(from)), ifAbsent())
 		}
 		if err := s.publish(ctx, held, copies); err != nil {
 			return err
@@ -59,8 +59,19 @@ func (s *Store) rename(ctx context.Context, from, to string) error {
 	})
 }
 
+var _ store.Copier = (*Store)(nil)
+
+// Copy implements store.Copier.
+func (s *Store) Copy(ctx context.Context, from, to string, opts store.CreateOptions) error {
+	when, err := s.admit(ctx, to, opts)
+	if err == nil {
+		err = s.copyOf(keyOf(from), keyOf(to), when).publish(ctx)
+	}
+	return failed("copy", from+" to "+to, err)
+}
+
 // copyOf is the entry that has the server copy an object.
-func (s *Store) copyOf(from, to string) entry {
+func (s *Store) copyOf(from, to string, when condition) entry {
 	target := newObject(to)
 	return entry{target, func(ctx context.Context) error {
 		if strings.HasSuffix(from, "/") {
@@ -74,10 +85,10 @@ func (s *Store) copyOf(from, to string) entry {
 		target.like = original
 		source := new(strings.ReplaceAll(url.QueryEscape(s.bucket+"/"+from), "+", "%20"))
 		if aws.ToInt64(original.ContentLength) > s.copyLimit {
-			return s.copyInParts(ctx, source, target)
+			return s.copyInParts(ctx, source, target, when)
 		}
 		_, err = s.client.CopyObject(ctx, &s3.CopyObjectInput{
-			Bucket: &s.bucket, Key: &to, CopySource: source, CopySourceIfMatch: original.ETag, IfNoneMatch: new("*"),
+			Bucket: &s.bucket, Key: &to, CopySource: source, CopySourceIfMatch: original.ETag, IfNoneMatch: when.ifNoneMatch,
 			MetadataDirective: types.MetadataDirectiveReplace, Metadata: target.metadata(),
 			ContentType: original.ContentType, ContentEncoding: original.ContentEncoding,
 			ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey, ACL: s.acl, StorageClass: s.storageClass,
@@ -86,7 +97,7 @@ func (s *Store) copyOf(from, to string) entry {
 	}}
 }
 
-func (s *Store) copyInParts(ctx context.Context, source *string, target object) error {
+func (s *Store) copyInParts(ctx context.Context, source *string, target object, when condition) error {
 	id, err := s.begin(ctx, target)
 	if err != nil {
 		return err
@@ -111,7 +122,7 @@ func (s *Store) copyInParts(ctx context.Context, source *string, target object) 
 		return err
 	})
 	if err == nil {
-		err = s.complete(ctx, target, id, parts, ifAbsent())
+		err = s.complete(ctx, target, id, parts, when)
 	}
 	if err != nil {
 		return errors.Join(cause(err), cause(s.abortUpload(ctx, target.key, id)))

@@ -19,7 +19,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"kozo/internal/conf"
-	"kozo/internal/problem"
 	"kozo/internal/store"
 	"kozo/internal/store/storetest"
 	"kozo/internal/testenv"
@@ -97,63 +96,12 @@ func refuse(w http.ResponseWriter, r *http.Request, status int, code string) {
 	fmt.Fprintf(w, "<Error><Code>%s</Code><Message>Not now.</Message></Error>", code)
 }
 
-func noise(size int) []byte {
-	data := make([]byte, size)
-	_, _ = mathrand.NewChaCha8([32]byte{byte(size)}).Read(data)
-	return data
-}
-
-func put(ctx context.Context, s *Store, name string, data []byte) error {
-	u, err := s.Create(ctx, name, store.CreateOptions{Replace: true})
-	if err != nil {
-		return err
-	}
-	if _, err = u.Write(data); err == nil {
-		err = u.Commit(ctx)
-	}
-	return errors.Join(err, u.Abort(ctx))
-}
-
-func get(ctx context.Context, s *Store, name string) ([]byte, error) {
-	f, err := s.Open(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(store.Reader(f))
-}
-
-func wantFile(t *testing.T, s *Store, name string, want []byte) {
-	t.Helper()
-	if got := must(get(t.Context(), s, name))(t); !bytes.Equal(got, want) {
-		t.Fatalf("%s holds %d bytes that are not the %d written", name, len(got), len(want))
-	}
-}
-
-func wantNames(t *testing.T, s *Store, dir, want string) {
-	t.Helper()
-	var names []string
-	for _, entry := range must(s.List(t.Context(), dir))(t) {
-		names = append(names, entry.Name)
-	}
-	if got := strings.Join(names, " "); got != want {
-		t.Fatalf("%s holds %q, want %q", dir, got, want)
-	}
-}
-
 // wantUploads counts the open uploads at a key. MinIO does not list them by prefix.
 func wantUploads(t *testing.T, s *Store, name string, want int) {
 	t.Helper()
 	open := must(s.client.ListMultipartUploads(t.Context(), &s3.ListMultipartUploadsInput{Bucket: &s.bucket, Prefix: new(keyOf(name))}))(t)
 	if len(open.Uploads) != want {
 		t.Fatalf("%d uploads are open at %s, want %d", len(open.Uploads), name, want)
-	}
-}
-
-func wantProblem(t *testing.T, err error, cause, fix string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(problem.FixOf(err), fix) {
-		t.Fatalf("got %v with the fix %q, want %q and %q", err, problem.FixOf(err), cause, fix)
 	}
 }
 
@@ -165,9 +113,9 @@ func TestStore(t *testing.T) {
 func TestReadsAnywhere(t *testing.T) {
 	s, dir := plain(t)
 	for _, size := range []int{0, 1, firstRange - 1, firstRange, firstRange + 1, minPartSize, 2*minPartSize + 3} {
-		data := noise(size)
-		check(t, put(t.Context(), s, dir+"/f", data))
-		wantFile(t, s, dir+"/f", data)
+		data := storetest.Noise(size)
+		check(t, storetest.Put(t.Context(), s, dir+"/f", data))
+		storetest.WantFile(t, s, dir+"/f", data)
 		f := must(s.Open(t.Context(), dir+"/f"))(t)
 		random, at := mathrand.New(mathrand.NewPCG(1, uint64(size))), 0
 		for range 60 {
@@ -186,7 +134,7 @@ func TestReadsAnywhere(t *testing.T) {
 
 func TestReadAheadIsBounded(t *testing.T) {
 	s, dir := plain(t)
-	check(t, put(t.Context(), s, dir+"/f", noise(12<<20)))
+	check(t, storetest.Put(t.Context(), s, dir+"/f", storetest.Noise(12<<20)))
 	f := must(s.Open(t.Context(), dir+"/f"))(t).(*file)
 	defer f.Close()
 	p := make([]byte, 64<<10)
@@ -201,11 +149,11 @@ func TestReadAheadIsBounded(t *testing.T) {
 func TestReplacedFileFailsItsReader(t *testing.T) {
 	s, dir := plain(t)
 	for _, size := range []int{1<<20 + 1, 10} {
-		check(t, put(t.Context(), s, dir+"/f", noise(1<<20)))
+		check(t, storetest.Put(t.Context(), s, dir+"/f", storetest.Noise(1<<20)))
 		f := must(s.Open(t.Context(), dir+"/f"))(t)
-		check(t, put(t.Context(), s, dir+"/f", noise(size)))
+		check(t, storetest.Put(t.Context(), s, dir+"/f", storetest.Noise(size)))
 		_, err := io.ReadAll(store.Reader(f))
-		wantProblem(t, err, "replaced", "")
+		storetest.WantProblem(t, err, "replaced", "")
 		check(t, f.Close())
 	}
 }
@@ -219,21 +167,21 @@ func TestListingAndRemovalArePaged(t *testing.T) {
 	check(t, each(names, func(name string) error {
 		return s.put(t.Context(), object{key: keyOf(dir + "/many/" + name)}, nil, condition{})
 	}))
-	wantNames(t, s, dir+"/many", strings.Join(names, " "))
+	storetest.WantNames(t, s, dir+"/many", strings.Join(names, " "))
 	check(t, s.RemoveAll(t.Context(), dir+"/many"))
-	wantNames(t, s, dir, "")
+	storetest.WantNames(t, s, dir, "")
 }
 
 func TestRenameKeepsOddNamesAndLargeFiles(t *testing.T) {
 	s, dir := plain(t, "fs.s3a.multipart.threshold=5m")
-	files := map[string][]byte{"a b+c%20&<é>?#": noise(1), "control\x01": noise(2), "large": noise(11 << 20), "sub/empty": nil}
+	files := map[string][]byte{"a b+c%20&<é>?#": storetest.Noise(1), "control\x01": storetest.Noise(2), "large": storetest.Noise(11 << 20), "sub/empty": nil}
 	for name, data := range files {
-		check(t, put(t.Context(), s, dir+"/from/"+name, data))
+		check(t, storetest.Put(t.Context(), s, dir+"/from/"+name, data))
 	}
 	check(t, s.Rename(t.Context(), dir+"/from", dir+"/to"))
-	wantNames(t, s, dir, "to")
+	storetest.WantNames(t, s, dir, "to")
 	for name, data := range files {
-		wantFile(t, s, dir+"/to/"+name, data)
+		storetest.WantFile(t, s, dir+"/to/"+name, data)
 	}
 }
 
@@ -243,14 +191,14 @@ func TestKeysThatAreNoPathsAreRefused(t *testing.T) {
 			fmt.Fprintf(w, "<ListBucketResult><CommonPrefixes><Prefix>%s</Prefix></CommonPrefixes></ListBucketResult>", prefix)
 		})
 		_, err := s.List(t.Context(), "/d")
-		wantProblem(t, err, prefix, "Rename them")
+		storetest.WantProblem(t, err, prefix, "Rename them")
 	}
 }
 
 func TestObjectEncryptedByItsWriterIsRefused(t *testing.T) {
 	s, dir := plain(t)
 	sealed := object{key: keyOf(dir + "/f"), like: &s3.HeadObjectOutput{Metadata: map[string]string{"x-amz-cek-alg": "AES/GCM/NoPadding"}}}
-	check(t, s.put(t.Context(), sealed, noise(10), condition{}))
+	check(t, s.put(t.Context(), sealed, storetest.Noise(10), condition{}))
 	if _, err := s.Open(t.Context(), dir+"/f"); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("Open gave %v", err)
 	}

@@ -29,6 +29,8 @@ type settings struct {
 	partsAtOnce int
 	// copyLimit is the most that one request copies.
 	copyLimit int64
+	// roleDuration is the life of an assumed role's credentials.
+	roleDuration time.Duration
 	// workersUse says whose credentials a cluster's workers use.
 	workersUse string
 
@@ -62,7 +64,7 @@ func first(c *conf.Conf, names ...string) string {
 func readSettings(c *conf.Conf) (settings, error) {
 	s := settings{storageClass: types.StorageClass(strings.ToUpper(first(c, "fs.s3a.create.storage.class")))}
 	s.workersUse = first(c, workerCredentials)
-	var errs [8]error
+	var errs [9]error
 	s.attempts, errs[0] = c.Int("fs.s3a.attempts.maximum", 10)
 	s.connectTimeout, errs[1] = readDuration(c, "fs.s3a.connection.establish.timeout", 10*time.Second)
 	s.timeout, errs[2] = readDuration(c, "fs.s3a.connection.timeout", 30*time.Second)
@@ -71,6 +73,7 @@ func readSettings(c *conf.Conf) (settings, error) {
 	s.copyLimit, errs[5] = c.Bytes("fs.s3a.multipart.threshold", 128<<20)
 	s.encryption, errs[6] = readEncryption(c)
 	s.acl, errs[7] = readACL(c)
+	s.roleDuration, errs[8] = readDuration(c, "fs.s3a.assumed.role.session.duration", 30*time.Minute)
 	if key := first(c, "fs.s3a.encryption.key", "fs.s3a.server-side-encryption.key"); key != "" && strings.HasPrefix(string(s.encryption), "aws:kms") {
 		s.kmsKey = &key
 	}

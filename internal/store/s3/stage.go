@@ -84,7 +84,7 @@ func (st *stage) entries(ctx context.Context, marked bool) ([]entry, error) {
 	sideFiles := map[string][]entry{}
 	for _, key := range keysOf(objects) {
 		if attempt, name, _ := strings.Cut(strings.TrimPrefix(key, prefixOf(st.hidden)), "/"); name != "" {
-			sideFiles[attempt] = append(sideFiles[attempt], s.copyOf(key, prefix+name))
+			sideFiles[attempt] = append(sideFiles[attempt], s.copyOf(key, prefix+name, ifAbsent()))
 		}
 	}
 

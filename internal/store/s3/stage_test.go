@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"kozo/internal/store"
+	"kozo/internal/store/storetest"
 )
 
 // build stages an output with one attempt for each file.
@@ -37,7 +38,7 @@ func build(ctx context.Context, s *Store, dir, tag string, files map[string][]by
 }
 
 func mixedSizes() map[string][]byte {
-	return map[string][]byte{"empty": nil, "large": noise(minPartSize + 1), "medium": noise(smallFile + 1), "small": noise(10)}
+	return map[string][]byte{"empty": nil, "large": storetest.Noise(minPartSize + 1), "medium": storetest.Noise(smallFile + 1), "small": storetest.Noise(10)}
 }
 
 func TestCommitCopiesNothingAndMarksLast(t *testing.T) {
@@ -65,9 +66,9 @@ func TestCommitCopiesNothingAndMarksLast(t *testing.T) {
 	if len(written) != 5 || written[4] != "_SUCCESS" || sent > 1000 {
 		t.Errorf("the commit wrote %v with %d bytes", written, sent)
 	}
-	wantNames(t, direct, dir, "out")
+	storetest.WantNames(t, direct, dir, "out")
 	for name, data := range mixedSizes() {
-		wantFile(t, direct, dir+"/out/"+name, data)
+		storetest.WantFile(t, direct, dir+"/out/"+name, data)
 	}
 }
 
@@ -75,7 +76,7 @@ func TestSmallFilesDoNotPileUpInMemory(t *testing.T) {
 	s, dir := plain(t)
 	files := map[string][]byte{}
 	for i := range smallFiles/smallFile + 3 {
-		files[fmt.Sprint(i)] = noise(smallFile - i)
+		files[fmt.Sprint(i)] = storetest.Noise(smallFile - i)
 	}
 	staged := must(build(t.Context(), s, dir+"/out", "job", files))(t)
 	held := 0
@@ -87,7 +88,7 @@ func TestSmallFilesDoNotPileUpInMemory(t *testing.T) {
 	}
 	check(t, staged.Commit(t.Context(), false))
 	for name, data := range files {
-		wantFile(t, s, dir+"/out/"+name, data)
+		storetest.WantFile(t, s, dir+"/out/"+name, data)
 	}
 }
 
@@ -108,9 +109,9 @@ func TestPartsGoUpTogetherWithinTheirLimit(t *testing.T) {
 		}
 		next.ServeHTTP(w, r)
 	}, "fs.s3a.fast.upload.active.blocks=2")
-	data := noise(5 * minPartSize)
-	check(t, put(t.Context(), s, dir+"/f", data))
-	wantFile(t, direct, dir+"/f", data)
+	data := storetest.Noise(5 * minPartSize)
+	check(t, storetest.Put(t.Context(), s, dir+"/f", data))
+	storetest.WantFile(t, direct, dir+"/f", data)
 	if peak.Load() != 2 {
 		t.Errorf("%d parts were on their way at once", peak.Load())
 	}
@@ -122,7 +123,7 @@ func TestFailedJobLeavesNoUploads(t *testing.T) {
 	staged := must(build(ctx, s, dir+"/out", "job", mixedSizes()))(t)
 	discarded := staged.Draft("discarded")
 	for name, draft := range map[string]store.Draft{"unclosed": staged.Draft("running"), "unwanted": discarded} {
-		must(must(draft.Create(ctx, name))(t).Write(noise(2*minPartSize + 1)))(t)
+		must(must(draft.Create(ctx, name))(t).Write(storetest.Noise(2*minPartSize + 1)))(t)
 	}
 	names := []string{"unwanted", "unclosed", "large", "medium"}
 	for _, name := range names {
@@ -135,7 +136,7 @@ func TestFailedJobLeavesNoUploads(t *testing.T) {
 	for _, name := range names {
 		wantUploads(t, s, dir+"/out/"+name, 0)
 	}
-	wantNames(t, s, dir, "")
+	storetest.WantNames(t, s, dir, "")
 }
 
 func TestFailedCommitIsTakenBack(t *testing.T) {
@@ -155,7 +156,7 @@ func TestFailedCommitIsTakenBack(t *testing.T) {
 			t.Errorf("Commit gave %v", err)
 		}
 		check(t, staged.Abort(t.Context()))
-		wantNames(t, direct, dir, "")
+		storetest.WantNames(t, direct, dir, "")
 		wantUploads(t, direct, dir+"/out/large", 0)
 	}
 }
@@ -165,10 +166,10 @@ func TestRacingJobsNeverMix(t *testing.T) {
 	s, dir := plain(t)
 	s.lockLife = 2 * time.Second
 	// A job died while it held the lock, so the race is also for taking that over.
-	check(t, s.put(t.Context(), newObject(keyOf(dir+"/.out.kozo.lock")), noise(8), ifAbsent()))
+	check(t, s.put(t.Context(), newObject(keyOf(dir+"/.out.kozo.lock")), storetest.Noise(8), ifAbsent()))
 	jobs := map[string]store.Staging{}
 	for _, tag := range []string{"a", "b", "c", "d", "e", "f"} {
-		jobs[tag] = must(build(t.Context(), s, dir+"/out", tag, map[string][]byte{tag + "1": noise(1), tag + "2": noise(smallFile + 1)}))(t)
+		jobs[tag] = must(build(t.Context(), s, dir+"/out", tag, map[string][]byte{tag + "1": storetest.Noise(1), tag + "2": storetest.Noise(smallFile + 1)}))(t)
 	}
 	winners := make(chan string, len(jobs))
 	var racing sync.WaitGroup
@@ -187,14 +188,14 @@ func TestRacingJobsNeverMix(t *testing.T) {
 	if len(winners) != 1 {
 		t.Fatalf("%d jobs won", len(winners))
 	}
-	wantNames(t, s, dir+"/out", fmt.Sprintf("_SUCCESS %s1 %[1]s2", <-winners))
-	wantNames(t, s, dir, "out")
+	storetest.WantNames(t, s, dir+"/out", fmt.Sprintf("_SUCCESS %s1 %[1]s2", <-winners))
+	storetest.WantNames(t, s, dir, "out")
 }
 
 func TestStalledJobYieldsToItsSuccessor(t *testing.T) {
 	successor, dir := plain(t)
 	successor.lockLife = 200 * time.Millisecond
-	next := must(build(t.Context(), successor, dir+"/out", "next", map[string][]byte{"new": noise(1)}))(t)
+	next := must(build(t.Context(), successor, dir+"/out", "next", map[string][]byte{"new": storetest.Noise(1)}))(t)
 	stalled := through(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method == http.MethodPut && path.Base(r.URL.Path) == "old" {
 			if err := next.Commit(t.Context(), true); err != nil {
@@ -204,11 +205,11 @@ func TestStalledJobYieldsToItsSuccessor(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	stalled.lockLife = time.Hour
-	staged := must(build(t.Context(), stalled, dir+"/out", "stalled", map[string][]byte{"old": noise(2)}))(t)
+	staged := must(build(t.Context(), stalled, dir+"/out", "stalled", map[string][]byte{"old": storetest.Noise(2)}))(t)
 	if err := staged.Commit(t.Context(), false); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("Commit gave %v", err)
 	}
-	wantNames(t, successor, dir+"/out", "_SUCCESS new")
+	storetest.WantNames(t, successor, dir+"/out", "_SUCCESS new")
 }
 
 func TestSlowCommitKeepsItsLock(t *testing.T) {

@@ -39,19 +39,27 @@ type upload struct {
 
 // Create implements store.Store.
 func (s *Store) Create(ctx context.Context, name string, opts store.CreateOptions) (store.Upload, error) {
-	err := s.vacant(ctx, name, opts.Replace)
-	if err == nil {
-		err = s.checkParents(ctx, name)
-	}
+	when, err := s.admit(ctx, name, opts)
 	if err != nil {
 		return nil, failed("create", name, err)
 	}
 	u := s.newUpload(ctx, name)
-	u.partSize = max(u.partSize, opts.Size/maxParts+1)
-	if opts.Replace {
-		u.when = condition{}
-	}
+	u.when, u.partSize = when, max(u.partSize, opts.Size/maxParts+1)
 	return u, nil
+}
+
+// admit checks that a file may be written at name, and returns the condition for the write.
+func (s *Store) admit(ctx context.Context, name string, opts store.CreateOptions) (when condition, err error) {
+	if !opts.Replace {
+		when = ifAbsent()
+	}
+	if opts.Checked {
+		return when, nil
+	}
+	if err := s.vacant(ctx, name, opts.Replace); err != nil {
+		return when, err
+	}
+	return when, s.checkParents(ctx, name)
 }
 
 func (s *Store) newUpload(ctx context.Context, name string) *upload {

@@ -3,7 +3,6 @@ package storetest
 import (
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -35,12 +34,6 @@ func (w worker) receipt(attempt string) []byte {
 	return receipt
 }
 
-func noise(size int) string {
-	data := make([]byte, size)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	return string(data)
-}
-
 func testBranch(f fixture, largeSize int) {
 	_, err := f.store.Branch(f.ctx, f.at("out"), "job", nil)
 	f.fails("join a staging that was not begun", err, fs.ErrNotExist)
@@ -48,7 +41,7 @@ func testBranch(f fixture, largeSize int) {
 	_, err = f.store.Branch(f.ctx, f.at("out"), "other", nil)
 	f.fails("join under another tag", err, fs.ErrNotExist)
 
-	one, two, large := f.branch("out", "job"), f.branch("out", "job"), noise(largeSize)
+	one, two, large := f.branch("out", "job"), f.branch("out", "job"), string(Noise(largeSize))
 	write := func(w worker, attempt, name, content string) store.Draft {
 		draft, err := f.tryDraft(w, attempt, name, content)
 		f.ok(err)
@@ -106,7 +99,7 @@ func testLateBranch(f fixture, largeSize int) {
 		_ = written.Keep(f.ctx) // whatever it says, nobody is listening
 		_, err := f.tryDraft(frozen, "new", "part-0", "late")
 		f.fails("a new draft", err, fs.ErrNotExist)
-		f.fails("a new file", f.tryWrite(begun, "below/part-0", noise(largeSize)), fs.ErrNotExist)
+		f.fails("a new file", f.tryWrite(begun, "below/part-0", string(Noise(largeSize))), fs.ErrNotExist)
 		_, err = f.store.Branch(f.ctx, f.at(out), "job", nil)
 		f.fails("a new branch", err, fs.ErrNotExist)
 	}
@@ -117,7 +110,7 @@ func testLateBranch(f fixture, largeSize int) {
 
 // testAbortSparesOtherJobs has two jobs aim at one output.
 func testAbortSparesOtherJobs(f fixture, largeSize int) {
-	ours, theirs, large := f.stage("out", "ours"), f.stage("out", "theirs"), noise(largeSize)
+	ours, theirs, large := f.stage("out", "ours"), f.stage("out", "theirs"), string(Noise(largeSize))
 	w := f.branch("out", "theirs")
 	draft, err := f.tryDraft(w, "try", "part-0", large)
 	f.ok(err)

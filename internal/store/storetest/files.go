@@ -108,6 +108,15 @@ func testCreateUnseen(f fixture) {
 	f.wantList(".", "whole")
 }
 
+func testCreatePrivate(f fixture) {
+	f.ok(f.tryPut("private", "1", store.CreateOptions{Private: true, Checked: true}))
+	f.fails("create over a file", f.tryPut("private", "2", store.CreateOptions{Checked: true}), fs.ErrExist)
+	f.wantContent("private", "1")
+	if info := f.stat("private"); info.ID != (store.FileID{}) && info.Mode != 0o600 { // S3 has neither
+		f.Errorf("the mode is %v", info.Mode)
+	}
+}
+
 func testCreateRace(f fixture) {
 	winner := f.race(4, func(i int) error { return f.tryPut("file", strconv.Itoa(i), store.CreateOptions{}) })
 	f.wantContent("file", strconv.Itoa(winner))

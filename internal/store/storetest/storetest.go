@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -27,6 +26,7 @@ func Run(t *testing.T, s store.Store, base string, largeSize int) {
 		{"Read", func(f fixture) { testRead(f, largeSize) }},
 		{"Create", testCreate},
 		{"CreateUnseen", testCreateUnseen},
+		{"CreatePrivate", testCreatePrivate},
 		{"CreateRace", testCreateRace},
 		{"Append", testAppend},
 		{"Mkdir", testMkdir},
@@ -81,14 +81,7 @@ func (f fixture) fails(what string, err, want error) {
 }
 
 func (f fixture) tryPut(name, content string, opts store.CreateOptions) error {
-	upload, err := f.store.Create(f.ctx, f.at(name), opts)
-	if err != nil {
-		return err
-	}
-	if _, err = io.WriteString(upload, content); err == nil {
-		err = upload.Commit(f.ctx)
-	}
-	return errors.Join(err, upload.Abort(f.ctx))
+	return create(f.ctx, f.store, f.at(name), []byte(content), opts)
 }
 
 // put makes files that each hold their own name.
@@ -114,14 +107,7 @@ func (f fixture) wantMissing(name string) {
 
 func (f fixture) wantContent(name, want string) {
 	f.Helper()
-	file, err := f.store.Open(f.ctx, f.at(name))
-	f.ok(err)
-	defer file.Close()
-	got, err := io.ReadAll(store.Reader(file))
-	f.ok(err)
-	if string(got) != want {
-		f.Errorf("%s holds %d bytes, %.40q; want %d, %.40q", name, len(got), got, len(want), want)
-	}
+	WantFile(f.T, f.store, f.at(name), []byte(want))
 }
 
 // wantList compares a folder's entries, hidden ones included. Folders end in a slash.

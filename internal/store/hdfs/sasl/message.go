@@ -54,6 +54,9 @@ func (m message) encode() []byte {
 		for i, text := range []string{o.method, o.mechanism, o.protocol, o.server} {
 			encoded = appendBytes(encoded, protowire.Number(i+1), []byte(text))
 		}
+		if o.challenge != nil {
+			encoded = appendBytes(encoded, 5, o.challenge)
+		}
 		body = appendBytes(body, 4, encoded)
 	}
 	packet := protowire.AppendBytes(protowire.AppendBytes(make([]byte, 4), header), body)

@@ -93,7 +93,8 @@ func SignIn(conn net.Conn, m Mechanism) (net.Conn, error) {
 		return nil, &Refusal{problem.New(problem.Failure, "the NameNode does not offer %s authentication", m.method()).
 			WithFix("Check hadoop.security.authentication against the cluster's own core-site.xml.")}
 	}
-	request := message{state: initiate, offers: reply.offers[chosen : chosen+1]}
+	request := message{state: initiate, offers: []offer{reply.offers[chosen]}}
+	request.offers[0].challenge = nil // or the server would not know its own offer
 	for request.token, err = m.start(reply.offers[chosen]); err == nil && reply.state != success; {
 		if reply, err = exchange(conn, request); err != nil {
 			return nil, err
