@@ -16,6 +16,9 @@ import (
 // MaxMemory is the most that a buffer can use.
 const MaxMemory = 1 << 30
 
+// shortHeader is what most frames hold before their line.
+const shortHeader = 8
+
 // Rules says where each key goes and in which order.
 type Rules struct {
 	Order       keyspec.Order
@@ -144,8 +147,9 @@ func (b *Buffer) addOrRepeat(items []item) error {
 		latest[i] = *b.repeats.slot(items[i].hash)
 	}
 	var fetched byte
-	for _, at := range latest[:len(items)] {
-		fetched += b.frames[at] + b.frames[at+shuffle.FrameOverhead]
+	for i, at := range latest[:len(items)] {
+		// A frame that holds the same record is compared to its end.
+		fetched += b.frames[at] + b.frames[min(int(at)+shortHeader+max(len(items[i].line), shuffle.HeadSize), len(b.frames))-1]
 	}
 	b.radix.fetched = fetched
 	misses := 0

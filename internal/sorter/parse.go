@@ -54,6 +54,13 @@ func (b *Buffer) cutBySearch(items []item, lines []byte, fields record.Fields) (
 	for len(lines) > 0 && len(items) < cap(items) {
 		line := lines[:bytes.IndexByte(lines, '\n')+1]
 		lines = lines[len(line):]
+		items = items[:len(items)+1]
+		it := &items[len(items)-1]
+		if tabbed && fields.Keys <= 1 {
+			if it.line, it.keyLength = line, bytes.IndexByte(line, '\t'); it.keyLength >= 0 {
+				continue
+			}
+		}
 		key, value, found := fields.Cut(line[:len(line)-1])
 		if !found {
 			b.result.Unseparated++
@@ -61,8 +68,6 @@ func (b *Buffer) cutBySearch(items []item, lines []byte, fields record.Fields) (
 		if !found || !tabbed {
 			line = b.rewrite(key, value)
 		}
-		items = items[:len(items)+1]
-		it := &items[len(items)-1]
 		it.line, it.keyLength = line, len(key)
 	}
 	return items, lines

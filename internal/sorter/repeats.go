@@ -1,6 +1,7 @@
 package sorter
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"kozo/internal/shuffle"
@@ -52,12 +53,19 @@ func (r *repeats) note(hits, misses int) {
 
 func hashOf(key []byte) uint64 {
 	hash := uint64(len(key))
-	for {
+	if len(key) <= shuffle.HeadSize {
 		low, high := shuffle.Head(key)
-		high, low = bits.Mul64(low^hash^0x9e3779b97f4a7c15, high^0xd1b54a32d192ed03)
-		if hash = high ^ low; len(key) <= shuffle.HeadSize {
-			return hash
-		}
-		key = key[shuffle.HeadSize:]
+		return mix(low^hash, high)
 	}
+	// The last step overlaps the one before it.
+	last := key[len(key)-shuffle.HeadSize:]
+	for ; len(key) > shuffle.HeadSize; key = key[shuffle.HeadSize:] {
+		hash = mix(binary.LittleEndian.Uint64(key)^hash, binary.LittleEndian.Uint64(key[8:]))
+	}
+	return mix(binary.LittleEndian.Uint64(last)^hash, binary.LittleEndian.Uint64(last[8:]))
+}
+
+func mix(a, b uint64) uint64 {
+	high, low := bits.Mul64(a^0x9e3779b97f4a7c15, b^0xd1b54a32d192ed03)
+	return high ^ low
 }
