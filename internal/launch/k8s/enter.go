@@ -34,6 +34,7 @@ if [ "$size" != 0 ]; then
 fi
 "$program" worker --key "$2"
 status=$?
+[ $status = 127 ] && echo "the image lacks a library that this kozo needs: build kozo with CGO_ENABLED=0" >&2
 [ $status = 137 ] && read -r holder <"$1/.holder" && kill "$holder"
 exit $status`
 
