@@ -170,6 +170,7 @@ func featureRows() []row {
 		{
 			name: "classes", title: "built-in mapper and reducer", input: random, near: "random",
 			mapper: lib + "IdentityMapper", reducer: lib + "IdentityReducer", options: "-inputformat KeyValueTextInputFormat",
+			properties: []string{"mapreduce.job.output.key.class=org.apache.hadoop.io.Text"},
 		},
 		{
 			name: "archive", title: "an archive of 2,000 files", input: input{shape: randomKeys, files: 2000, size: 25 * kB},
