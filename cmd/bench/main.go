@@ -52,7 +52,7 @@ func main() {
 	flag.Uint64Var(&s.seed, "seed", 1, "seed of the inputs")
 	flag.BoolVar(&s.wide, "wide", false, fmt.Sprint("time every feature and shape instead, with a fifth of the patience, and the workloads ", rows()))
 	flag.BoolVar(&s.logs, "logs", false, "time two jobs on 20 GB of access logs instead, in 1 GiB of memory")
-	flag.BoolVar(&s.stores, "stores", false, fmt.Sprint("race on the HDFS and S3 of scripts/services instead, with the workloads ", errands(0)))
+	flag.BoolVar(&s.stores, "stores", false, fmt.Sprint("race on the HDFS and S3 of scripts/services instead, with the workloads ", storeWords()))
 	flag.BoolVar(&s.yarn, "yarn", false, fmt.Sprint("race Hadoop on the cluster of scripts/clusters/yarn instead, with the workloads ", yarnWorkloads()))
 	flag.IntVar(&s.smallFiles, "files", 5000, "`number` of small files for -stores, up to 10000")
 	flag.Parse()
