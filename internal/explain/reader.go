@@ -14,7 +14,7 @@ func wrongReader(f Facts) finding {
 		return finding{}
 	case strings.HasPrefix(start, "\ufeff#!"):
 		return because("%s starts with a byte order mark, which hides its #! line, so /bin/sh read it", f.Args[0]).
-			so(`remove the mark: perl -pi -e 's/^\xEF\xBB\xBF// if $. == 1' %s`, f.original(f.Program))
+			so(removeMark, f.original(f.Program))
 	case strings.Contains(start, "\x00"):
 		if !isForeign(start) || !f.shellComplained() && f.ExitCode != 126 {
 			return finding{}

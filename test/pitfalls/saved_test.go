@@ -25,6 +25,8 @@ var asSaved = []pitfall{
 		options: "-mapper m.py -file m.py", status: 1, says: words("m.py is saved as UTF-16", "iconv")},
 	{name: "script in UTF-16 for an interpreter", setup: widen + `{ printf '\377\376'; printf 'exit 3\n' | widen; } >m.sh`,
 		options: "-mapper 'sh m.sh' -file m.sh", status: 1, says: words("m.sh is saved as UTF-16")},
+	{name: "script with a mark before its first command", setup: `printf '\357\273\277cat\n' >m.sh`, options: "-mapper 'sh m.sh' -file m.sh", status: 1,
+		says: words("m.sh starts with a byte order mark", "remove the mark")},
 
 	{name: "settings in UTF-16, in a folder with spaces and accents",
 		setup:   widen + sayWord + `mkdir 'mes réglages'; { printf '\377\376'; printf '\r\n` + oneXML + `\r\n' hello | widen; } >'mes réglages/c.xml'`,

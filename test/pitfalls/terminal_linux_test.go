@@ -93,6 +93,14 @@ func TestProgressBar(t *testing.T) {
 	}
 }
 
+func TestNoColorDrawsNothing(t *testing.T) {
+	t.Parallel()
+	status, shown := openTerminal(t, "(sleep 1; touch go) & NO_COLOR=1 exec "+native.command+waitingJob).wait()
+	if status != 0 || !strings.Contains(shown, "succeeded") || strings.Contains(shown, "\x1b") {
+		t.Errorf("exit status %d, and the terminal shows %q", status, shown)
+	}
+}
+
 func TestHadoopFaceDrawsNothing(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "(sleep 1; touch go) & exec "+hadoop.command+waitingJob)
