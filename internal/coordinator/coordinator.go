@@ -62,7 +62,6 @@ type Coordinator struct {
 	writtenOff map[id.Attempt]*attempt
 	// workers are those that have not been lost. expecting says that more may come, and exhausted why none will.
 	workers   []*workerState
-	joined    int
 	expecting bool
 	exhausted error
 	// soundSlots counts the slots of the workers that are neither slow nor avoided.

@@ -23,6 +23,8 @@ const (
 	pacesKept = 3
 	// minTrend is how long an attempt's reading is followed before its end is foretold.
 	minTrend = 900 * time.Millisecond
+	// inPipe is about how much of the input that counts as read still waits for the script.
+	inPipe = 1280 << 10
 )
 
 // pace is nanoseconds for a byte of input.
@@ -141,12 +143,14 @@ func (t *trend) follow(done float64) {
 }
 
 // rest foretells the time to the attempt's end. It is not known once all input is read: a script may do its work then.
-func (t *trend) rest() (_ time.Duration, known bool) {
+func (a *attempt) rest() (_ time.Duration, known bool) {
+	t := a.trend
 	span, still := t.until.Sub(t.since), time.Since(t.until)
 	if span < minTrend || t.to > 0.99 {
 		return 0, false
 	}
-	return max(time.Duration(float64(span)*min((1-t.to)/(t.to-t.from), 1e6))-still, still), true
+	left := min(1-t.to+inPipe/float64(max(a.size, 1)), 1)
+	return max(time.Duration(float64(span)*min(left/(t.to-t.from), 1e6))-still, still), true
 }
 
 // speculate gives the attempts that lag most a rival each.

@@ -78,7 +78,6 @@ func (c *Coordinator) Join(identity Identity, worker Worker) {
 		slots, spare, memory := worker.Capacity()
 		w := &workerState{Worker: worker, Identity: identity, slots: slots, busy: make([]bool, slots+spare)}
 		c.workers, c.unsettled = append(c.workers, w), true
-		c.joined++
 		c.Tell(event.WorkerJoined{Time: time.Now(), Name: w.Name, Host: w.Host, Slots: slots, Memory: memory})
 		if w.remote, _ = worker.(Remote); w.remote != nil {
 			c.house(w)
@@ -154,7 +153,7 @@ func (c *Coordinator) lose(w *workerState, reason string) {
 	}
 	if !slices.ContainsFunc(c.workers, func(other *workerState) bool { return !other.avoided }) {
 		for _, other := range c.workers {
-			other.avoided = false
+			other.avoided, other.rested = false, time.Now().Add(restTime)
 		}
 	}
 	c.Tell(event.WorkerLost{Time: time.Now(), Name: w.Name, Reason: reason, Outputs: w.outputs})
@@ -174,9 +173,9 @@ func (c *Coordinator) strike(w *workerState, failure *event.Failure) {
 	}
 }
 
-// resting keeps a broken machine that joins first from using up a task's attempts before a sound one can try.
+// resting keeps a broken machine that is alone for a moment from using up a task's attempts before another can try.
 func (c *Coordinator) resting(w *workerState) bool {
-	return w.failures > 0 && c.expecting && c.joined < c.plan.Workers && time.Now().Before(w.rested)
+	return w.failures > 0 && c.expecting && len(c.workers) < c.plan.Workers && time.Now().Before(w.rested)
 }
 
 // blame gives up the workers that are at fault when a reduce could not fetch its input.
