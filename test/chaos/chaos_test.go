@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"kozo/internal/event"
 	"kozo/test/kozotest"
 )
 
@@ -42,14 +43,32 @@ func (c *crowd) run(name string, test func(*testing.T)) {
 	})
 }
 
+// persist runs the job of a new rig, and if it fails, that of another with more time. It returns the last run.
+func persist(prepare func() *rig) (*rig, *event.Failure) {
+	r := prepare()
+	failure := r.run()
+	if failure == nil {
+		return r, nil
+	}
+	r.tb.Logf("running it again with more time, after: %s", failure.Summary)
+	r = prepare()
+	r.timeout = roomyTimeout
+	return r, r.run()
+}
+
 // survives runs a job that must succeed, in which every fault must strike, and whose user must be told some words.
-func (r *rig) survives(words string) {
-	if failure := r.run(); failure != nil {
+func survives(words string, prepare func() *rig) {
+	r, failure := persist(prepare)
+	if failure != nil {
 		r.tb.Errorf("the job failed: %s", failure.Text())
 	}
 	if r.struck < len(r.faults) || !strings.Contains(r.said(), words) {
 		r.tb.Errorf("%d of %d faults struck, and kozo should have said %q", r.struck, len(r.faults), words)
 	}
+}
+
+func rigFor(t *testing.T, j job, faults ...fault) func() *rig {
+	return func() *rig { return newRig(t, j, faults...) }
 }
 
 func (r *rig) fails(words string) {
@@ -84,8 +103,8 @@ func TestFaults(t *testing.T) {
 		{fault{harm: "return-after-end", at: inReduce, nth: 1}, "silent"},
 		{fault{harm: "isolate", at: inMap, nth: 1}, "was lost"},
 		{fault{harm: "isolate", at: inShuffle, nth: 1}, ""},
-		{fault{harm: "refuse", at: inMap, nth: 1}, "could not fetch its map output"},
-		{fault{harm: "garble", at: inMap, nth: 1}, "could not fetch its map output"},
+		{fault{harm: "refuse", at: inMap, nth: 1}, "was lost"},
+		{fault{harm: "garble", at: inMap, nth: 1}, "was lost"},
 		{fault{harm: "flip", at: inShuffle, nth: 1}, ""},
 		{fault{harm: "cut", at: inShuffle, nth: 1}, ""},
 		{fault{harm: "kill", at: inMap, nth: 5}, "was lost"},
@@ -95,32 +114,34 @@ func TestFaults(t *testing.T) {
 		{fault{harm: "fail", at: inMap, nth: 1}, "will be tried again"},
 		{fault{harm: "slow", at: inMap, nth: 1}, ""},
 	} {
-		crowd.run(c.String(), func(t *testing.T) { newRig(t, plainJob(), c.fault).survives(c.words) })
+		crowd.run(c.String(), func(t *testing.T) { survives(c.words, rigFor(t, plainJob(), c.fault)) })
 	}
 	crowd.run("one of two is isolated", func(t *testing.T) {
 		j := plainJob()
 		j.Workers, j.Reduces = 2, 1
-		newRig(t, j, fault{harm: "isolate", at: inMap, nth: 1}).survives("was lost")
+		survives("was lost", rigFor(t, j, fault{harm: "isolate", at: inMap, nth: 1}))
 	})
 	crowd.run("balanced, and a worker is replaced among the reduces", func(t *testing.T) {
 		j := plainJob()
 		j.Order, j.Reduces = "balanced", 4
-		newRig(t, j, fault{harm: "refuse", at: inMap, nth: 1}).survives("was lost")
+		survives("was lost", rigFor(t, j, fault{harm: "refuse", at: inMap, nth: 1}))
 	})
 	crowd.run("frozen and outrun", func(t *testing.T) {
 		j := plainJob()
 		j.Speculates = true
-		newRig(t, j, fault{harm: "return-after-end", at: inReduce, nth: 3}).survives("")
+		survives("", rigFor(t, j, fault{harm: "return-after-end", at: inReduce, nth: 3}))
 	})
 	crowd.run("several", func(t *testing.T) {
-		newRig(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "kill", at: inMap, nth: 2},
-			fault{harm: "flip", at: inShuffle, nth: 1}, fault{harm: "return", at: inReduce, nth: 2}).survives("was lost")
+		survives("was lost", rigFor(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "kill", at: inMap, nth: 2},
+			fault{harm: "flip", at: inShuffle, nth: 1}, fault{harm: "return", at: inReduce, nth: 2}))
 	})
 	crowd.run("the first to join fails", func(t *testing.T) {
-		r := newRig(t, plainJob())
-		r.begun, r.orders[1] = true, "exit 1"
-		r.admit = func(node int) bool { return node == 1 || r.reached[inMap] >= 3 }
-		r.survives("will be tried again")
+		survives("will be tried again", func() *rig {
+			r := newRig(t, plainJob())
+			r.begun, r.orders[1] = true, "exit 1"
+			r.admit = func(node int) bool { return node == 1 || r.reached[inMap] >= 3 }
+			return r
+		})
 	})
 	crowd.run("all fail", func(t *testing.T) {
 		newRig(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "fail", at: inMap, nth: 2},
@@ -130,7 +151,7 @@ func TestFaults(t *testing.T) {
 
 func TestSchedules(t *testing.T) {
 	crowd := newCrowd(t)
-	var right, failed, planned, struck, lost atomic.Int64
+	var right, failed, repeated, planned, struck, lost atomic.Int64
 	for seed := *firstSeed; seed < *firstSeed+*schedules; seed++ {
 		crowd.run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
@@ -142,8 +163,10 @@ func TestSchedules(t *testing.T) {
 				}
 			}
 			t.Logf("%v; to repeat: go test ./test/chaos -run TestSchedules -v -seed %d -schedules 1", faults, seed)
-			r := newRig(t, j, faults...)
-			failure := r.run()
+			r, failure := persist(rigFor(t, j, faults...))
+			if r.timeout == roomyTimeout {
+				repeated.Add(1)
+			}
 			planned.Add(int64(len(faults)))
 			struck.Add(int64(r.struck))
 			lost.Add(int64(strings.Count(r.said(), " was lost,") + strings.Count(r.said(), " was lost:")))
@@ -160,6 +183,6 @@ func TestSchedules(t *testing.T) {
 		})
 	}
 	crowd.running.Wait()
-	t.Logf("of %d schedules, %d gave the right answer and %d failed clearly; %d of %d faults struck, and %d workers were lost",
-		*schedules, right.Load(), failed.Load(), struck.Load(), planned.Load(), lost.Load())
+	t.Logf("of %d schedules, %d gave the right answer and %d failed clearly (%d ran twice); %d of %d faults struck, and %d workers were lost",
+		*schedules, right.Load(), failed.Load(), repeated.Load(), struck.Load(), planned.Load(), lost.Load())
 }

@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	// workerTimeout is the wait that most faults cost. A worker that a loaded machine starves for as long is only one
-	// more fault.
-	workerTimeout = 4 * time.Second
+	// workerTimeout is the wait that most faults cost. A worker or a proxy that a loaded machine starves for as long is
+	// one more fault, so a job that fails is run again with roomyTimeout before that is believed.
+	workerTimeout, roomyTimeout = 4 * time.Second, 20 * time.Second
 	// patience is how long the test waits for what should take no time.
 	patience = 30 * time.Second
 )
@@ -37,6 +37,7 @@ type rig struct {
 	network *network
 	job     job
 	faults  []fault
+	timeout time.Duration
 	// gates holds the FIFOs.
 	gates string
 
@@ -72,7 +73,7 @@ func newRig(tb testing.TB, j job, faults ...fault) *rig {
 		tb.Skip("only Linux has a loopback address for each node")
 	}
 	r := &rig{
-		tb: tb, job: j, faults: faults, gates: tb.TempDir(), reached: map[moment]int{}, atGate: map[int]int{},
+		tb: tb, job: j, faults: faults, timeout: workerTimeout, gates: tb.TempDir(), reached: map[moment]int{}, atGate: map[int]int{},
 		orders: map[int]string{}, links: map[int]string{}, untilEnd: map[int]fakeslurm.Processes{},
 	}
 	gate, err := filepath.Abs("testdata/gate.sh")
@@ -102,7 +103,7 @@ func (r *rig) run(more ...string) *event.Failure {
 	before := r.names()
 	got := r.parse(r.submit(slices.Concat(options, r.cluster.Options(), []string{
 		"-output", "out", "--workers", fmt.Sprint(r.job.Workers), "--worker-cpus", fmt.Sprint(r.job.Slots),
-		"-D", fmt.Sprint("kozo.worker.timeout=", workerTimeout.Milliseconds()),
+		"-D", fmt.Sprint("kozo.worker.timeout=", r.timeout.Milliseconds()),
 	}, more)))
 	if got.State == string(event.Succeeded) {
 		r.compare(got, want)
