@@ -1,6 +1,6 @@
 // Planted runs real jobs with faults planted in them, and scores the doctor on their histories.
 //
-//	planted run -kozo PROGRAM [-parallel N] SET SEED...
+//	planted run -kozo PROGRAM [-stand-in] [-parallel N] SET SEED...
 //	planted run -kozo PROGRAM -cluster STATE SET SEED...
 //	planted run -hadoop DIR -cluster STATE SET SEED...
 //	planted score SET
@@ -45,6 +45,7 @@ func run(args []string) error {
 	kozo := flags.String("kozo", "", "the kozo `program`")
 	hadoop := flags.String("hadoop", "", "Hadoop's `folder`, to run on YARN")
 	cluster := flags.String("cluster", "", "the state `folder` of a cluster of three nodes, started by scripts/hadoop/cluster or, for -kozo, scripts/clusters/slurm")
+	standIn := flags.Bool("stand-in", false, "plant a cluster's faults on workers of this machine, behind a stand-in for srun")
 	jvm := flags.String("jvm", "", "more `options` for the JVMs that YARN starts, such as a class-data archive")
 	parallel := flags.Int("parallel", 1, "jobs to run at once, on kozo")
 	only := flags.String("only", "", "run only the jobs whose names match this `regexp`")
@@ -59,7 +60,9 @@ func run(args []string) error {
 		settings, absErr := filepath.Abs(filepath.Join(*cluster, "conf"))
 		engine, *parallel, err = planted.YARN, 1, errors.Join(err, absErr, os.Setenv("HADOOP_CONF_DIR", settings))
 	}
-	if *kozo != "" && *cluster != "" {
+	if *standIn {
+		engine = planted.StandIn
+	} else if *kozo != "" && *cluster != "" {
 		state, absErr := filepath.Abs(*cluster)
 		engine, *parallel, runner.Cluster, err = planted.Slurm, 1, state, errors.Join(err, absErr)
 	}
@@ -101,7 +104,7 @@ func runAll(runner planted.Runner, runs []planted.Run, parallel int, deadline ti
 }
 
 func score(set string) error {
-	for _, engine := range []planted.Engine{planted.Kozo, planted.Slurm, planted.YARN} {
+	for _, engine := range []planted.Engine{planted.Kozo, planted.StandIn, planted.Slurm, planted.YARN} {
 		score, err := planted.Judge(set, engine)
 		if err != nil {
 			return err

@@ -27,6 +27,7 @@ func TestRecordedRuns(t *testing.T) {
 		found, quiet, predicted int
 	}{
 		{"held-out", planted.Kozo, 96, 120, 81},
+		{"held-out", planted.StandIn, 64, 56, 64},
 		{"held-out", planted.YARN, 14, 6, 12},
 		{"tuning", planted.Kozo, 39, 43, 28},
 		{"tuning", planted.YARN, 11, 2, 9},

@@ -17,8 +17,9 @@ type Engine string
 const (
 	Kozo Engine = "kozo"
 	YARN Engine = "yarn"
-	// Slurm is kozo, with its workers on Slurm.
-	Slurm Engine = "slurm"
+	// Slurm is kozo with its workers on Slurm, and StandIn with real workers behind a stand-in for srun.
+	Slurm   Engine = "slurm"
+	StandIn Engine = "standin"
 )
 
 // yarnSlots is what three nodes of 2 GiB leave for tasks beside the application master.
@@ -57,7 +58,7 @@ type round struct {
 // Round lists the runs of one seed: faulty jobs, their twins, and healthy jobs that tempt false alarms.
 func Round(engine Engine, seed int) []Run {
 	r := &round{engine: engine, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 6))}
-	if engine == Slurm {
+	if engine == Slurm || engine == StandIn {
 		r.onSlurm()
 		return r.runs
 	}

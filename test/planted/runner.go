@@ -49,6 +49,8 @@ func (r Runner) Do(ctx context.Context, run Run) error {
 	switch run.Engine {
 	case YARN:
 		start = r.onYARN
+	case StandIn:
+		start = r.onStandIn
 	case Slurm:
 		start, parent = r.onSlurm, filepath.Join(r.Cluster, "shared")
 	}
@@ -83,12 +85,13 @@ func (r Runner) Do(ctx context.Context, run Run) error {
 
 func (r Runner) onKozo(ctx context.Context, run Run, dir string) ([]byte, error) {
 	args := append([]string{"run", "--slots", strconv.Itoa(run.job.Slots)}, run.job.arguments(run.Name, dir)...)
-	return runKozo(ctx, dir, r.Program, args)
+	return runKozo(ctx, dir, "", r.Program, args)
 }
 
-func runKozo(ctx context.Context, dir, program string, args []string) ([]byte, error) {
+// runKozo runs a program in dir, with pathStart before the PATH.
+func runKozo(ctx context.Context, dir, pathStart, program string, args []string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "KOZO_HOME=" + dir + "/home"}
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + pathStart + os.Getenv("PATH"), "HOME=" + dir, "KOZO_HOME=" + dir + "/home"}
 	return cmd.CombinedOutput()
 }
 

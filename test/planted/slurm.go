@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"kozo/internal/doctor"
+	"kozo/test/chaos/fakeslurm"
 )
 
 // slurmSlots is what scripts/clusters/slurm has: three nodes of two cores.
@@ -28,7 +30,11 @@ func (r *round) onSlurm() {
 	}
 	onNode := func(name string, cause doctor.Cause, fault func(j *job, node string)) {
 		node := nodes[r.random.IntN(len(nodes))]
-		r.add(name, Label{r.engine, cause, node, base}, vary(r.base, func(j *job) { fault(j, node) }))
+		label := Label{Engine: r.engine, Cause: cause, Twin: base}
+		if r.engine == Slurm { // The stand-in's nodes all have this machine's name.
+			label.Host = node
+		}
+		r.add(name, label, vary(r.base, func(j *job) { fault(j, node) }))
 	}
 	const thirdWave = "*_m_00001[2-7]_0@"
 	onNode("slow-host", doctor.SlowHost, func(j *job, node string) { j.Victim, j.Slow = "*@"+node, r.between(2.5, 6) })
@@ -64,11 +70,25 @@ func (r Runner) onSlurm(ctx context.Context, run Run, dir string) ([]byte, error
 		}
 		defer release()
 	}
-	args := append([]string{r.Program, "run", "--on", "slurm"}, j.arguments(run.Name, dir)...)
-	if j.Options == nil {
-		args = append(args, "--workers", "3")
+	return runKozo(ctx, dir, "", enter, slices.Concat([]string{r.Program, "run", "--on", "slurm"}, j.clusterArguments(run.Name, dir)))
+}
+
+func (r Runner) onStandIn(ctx context.Context, run Run, dir string) ([]byte, error) {
+	j := run.job
+	prolog := fmt.Sprintf(`export SLURMD_NODENAME=n$NODE
+		case ' %s ' in *" n$NODE "*) left=%d; while [ $((left -= 1)) -ge 0 ]; do sleep 0.5; done ;; esac`, strings.Join(j.Taken, " "), int(2*j.Pause.Seconds()))
+	cluster, err := fakeslurm.New(filepath.Join(dir, "cluster"), r.Program, prolog)
+	if err != nil {
+		return nil, err
 	}
-	return runKozo(ctx, dir, enter, args)
+	return runKozo(ctx, dir, cluster.Bin()+":", r.Program, slices.Concat([]string{"run"}, cluster.Options(), j.clusterArguments(run.Name, dir)))
+}
+
+func (j job) clusterArguments(name, dir string) []string {
+	if j.Options == nil {
+		j.Options = []string{"--workers", "3", "--worker-cpus", "2"}
+	}
+	return j.arguments(name, dir)
 }
 
 // hold starts an srun, and returns once its command has printed a line.
