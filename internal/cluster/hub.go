@@ -237,8 +237,8 @@ func (h *Hub) refusal() error {
 	return h.refusals[0]
 }
 
-// warn takes the reason, if any, why a worker did not join, and tells of the first as soon as another has.
-func (h *Hub) warn(setback error) {
+// Warn implements launch.Host. It tells of the first setback as soon as a worker has joined, and takes nil for none.
+func (h *Hub) Warn(setback error) {
 	h.mu.Lock()
 	setback = cmp.Or(h.setback, setback)
 	if h.setback = nil; h.joined == 0 {

@@ -126,7 +126,7 @@ func (l *link) listen(ctx context.Context) error {
 				l.hub.join(l, n.Ready)
 			}
 			l.mu.Unlock()
-			l.hub.warn(nil)
+			l.hub.Warn(nil)
 		case n.Pulse != nil:
 			l.mu.Lock()
 			l.latest = *n.Pulse

@@ -53,13 +53,13 @@ func (h *Hub) serve(channel launch.Channel, open func() (io.ReadWriter, error)) 
 	if refused, ok := errors.AsType[refusal](err); ok {
 		reason := &problem.Error{Kind: problem.Launch, Err: refused, Fix: refused.Fix}
 		h.refuse(reason)
-		h.warn(reason)
+		h.Warn(reason)
 		return fmt.Errorf("%w: %w", launch.ErrUnfit, refused)
 	}
 	if l == nil || !l.joined() {
 		<-closed
 		err = fmt.Errorf("%w: %s", launch.ErrUnfit, lastWords(channel, err))
-		h.warn(err)
+		h.Warn(err)
 		return err
 	}
 	reason := err.Error()

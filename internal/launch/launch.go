@@ -47,6 +47,8 @@ type Host interface {
 	Listen() (ticket []byte, err error)
 	// Waiting tells the user what the engine is waiting for. A repeat is not told again.
 	Waiting(reason string)
+	// Warn tells the user why the job has to go on with fewer workers, once it has any.
+	Warn(error)
 	// Log is the file for what the engine's client prints, shown by `kozo logs`.
 	Log() io.Writer
 }

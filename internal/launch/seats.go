@@ -28,6 +28,9 @@ func Fill(ctx context.Context, host Host, seats int, start func(ctx context.Cont
 	for seat := range seats {
 		all.Go(func() {
 			err := keepSeat(ctx, host, func() (Channel, error) { return start(ctx, seat) })
+			if ctx.Err() == nil {
+				host.Warn(err)
+			}
 			mu.Lock()
 			defer mu.Unlock()
 			last = err
