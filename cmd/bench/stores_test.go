@@ -19,7 +19,7 @@ func TestRaceOnStores(t *testing.T) {
 		os.Clearenv()
 		for _, variable := range before {
 			name, value, _ := strings.Cut(variable, "=")
-			_ = os.Setenv(name, value)
+			_ = os.Setenv(name, value) //nolint:usetesting // t.Setenv would undo it again
 		}
 	})
 	var out strings.Builder
