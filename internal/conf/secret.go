@@ -89,6 +89,15 @@ func MaskText(text string) string {
 	return masked.String() + text[done:]
 }
 
+// MaskLines is MaskText for a log or a message, in which a secret ends with its line at the latest.
+func MaskLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = MaskText(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // maybeSecret casts a wider net than IsSecret, which also keeps properties from scripts.
 func maybeSecret(name string) bool {
 	return IsSecret(name) || strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_PASS")

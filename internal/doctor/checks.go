@@ -87,7 +87,7 @@ func (e *exam) checkFailures() (Verdict, string) {
 		}
 	}
 	if restarts := len(e.job.Masters) - 1; restarts > 0 {
-		verdict, parts = Problem, append(parts, "the application master was restarted "+often(restarts))
+		verdict, parts = Problem, slices.Insert(parts, 0, "the application master was restarted "+often(restarts))
 	}
 	if killed > 0 {
 		parts = append(parts, fmt.Sprintf("%s killed, which is no failure, used %s", many(killed, "attempt"), took(spare)))

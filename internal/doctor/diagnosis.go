@@ -7,6 +7,7 @@ package doctor
 import (
 	"time"
 
+	"kozo/internal/conf"
 	"kozo/internal/history"
 	"kozo/internal/id"
 )
@@ -132,17 +133,17 @@ func describe(job *history.Job) *Diagnosis {
 func (d *Diagnosis) maskSecrets() {
 	mask := func(texts []string) {
 		for i, text := range texts {
-			texts[i] = masked(text)
+			texts[i] = conf.MaskLines(text)
 		}
 	}
-	d.Name = masked(d.Name)
+	d.Name = conf.MaskLines(d.Name)
 	mask(d.Notes)
 	for i := range d.Checks {
-		d.Checks[i].Summary = masked(d.Checks[i].Summary)
+		d.Checks[i].Summary = conf.MaskLines(d.Checks[i].Summary)
 	}
 	for i := range d.Findings {
 		f := &d.Findings[i]
-		f.Summary, f.Advice = masked(f.Summary), masked(f.Advice)
+		f.Summary, f.Advice = conf.MaskLines(f.Summary), conf.MaskLines(f.Advice)
 		mask(f.Evidence)
 		mask(f.Keys)
 	}

@@ -42,10 +42,10 @@ func TestAMapRunAgainMovesTheEndOfTheMaps(t *testing.T) {
 	only(t, job, FailedAttempts, 192)
 	var path []string
 	for _, step := range CriticalPath(job) {
-		path = append(path, step.Attempt.ID[15:]+" after "+string(step.After))
+		path = append(path, step.Attempt.ID[15:])
 	}
-	same(t, path[:2], "m_000000_0 after launch", "m_000000_1 after retry")
-	if len(path) != 3 || !strings.HasSuffix(path[2], "after maps") {
+	same(t, path[:2], "m_000000_0", "m_000000_1")
+	if len(path) != 3 || !strings.HasPrefix(path[2], "r_") {
 		t.Error(path)
 	}
 }

@@ -51,20 +51,7 @@ type Step struct {
 	Attempt *history.Attempt
 	// From is when the job began to depend on the attempt: its start, or for a reduce that waited, the maps' end.
 	From history.Millis
-	// After is what the attempt waited for, which is the step before.
-	After Dependency
 }
-
-// Dependency is the reason why a step could not begin sooner.
-type Dependency string
-
-// The dependencies.
-const (
-	AfterLaunch Dependency = "launch"
-	AfterSlot   Dependency = "slot"
-	AfterRetry  Dependency = "retry"
-	AfterMaps   Dependency = "maps"
-)
 
 // CriticalPath is the chain of attempts that decided when the job ended, earliest first.
 func CriticalPath(job *history.Job) []Step {
@@ -79,19 +66,13 @@ func CriticalPath(job *history.Job) []Step {
 	maps, reduces = slices.DeleteFunc(maps, misdated), slices.DeleteFunc(reduces, misdated)
 	var path []Step
 	for attempt != nil {
-		step, peers := Step{attempt, attempt.Start, AfterSlot}, maps
+		step, peers := Step{attempt, attempt.Start}, maps
 		if attempt.Task.Kind == history.Reduce {
 			peers = reduces
 		}
 		before := predecessor(attempt, peers)
-		switch {
-		case attempt.Task.Kind == history.Reduce && lastMap != nil && lastMap.Finish <= attempt.Finish &&
-			(before == nil || before.Finish < lastMap.Finish):
-			step.From, step.After, before = max(attempt.Start, lastMap.Finish), AfterMaps, lastMap
-		case before == nil:
-			step.After = AfterLaunch
-		case before.Task == attempt.Task:
-			step.After = AfterRetry
+		if attempt.Task.Kind == history.Reduce && lastMap != nil && lastMap.Finish <= attempt.Finish && (before == nil || before.Finish < lastMap.Finish) {
+			step.From, before = max(attempt.Start, lastMap.Finish), lastMap
 		}
 		path, attempt = append(path, step), before
 	}

@@ -3,7 +3,6 @@ package doctor
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -56,18 +55,9 @@ func some(names []string) string {
 	return strings.Join(names, "")
 }
 
-// masked hides the secrets in text. Each ends with its line at the latest.
-func masked(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = conf.MaskText(line)
-	}
-	return strings.Join(lines, "\n")
-}
-
 // clip cuts users' text to a length that suits one line. It masks first, since half a URI is not known for one.
 func clip(text string, limit int) string {
-	if text = masked(text); len(text) <= limit {
+	if text = conf.MaskLines(text); len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "..."
@@ -97,12 +87,12 @@ func (t *task) split() string {
 // PartFile names the file that a task of the job's last stage writes, less any codec's suffix, and is empty for any
 // other task. Java jobs on the newer API add the phase.
 func PartFile(job *history.Job, task *history.Task) string {
-	number, err := strconv.Atoi(task.ID[strings.LastIndexByte(task.ID, '_')+1:])
+	number := task.Number()
 	api, phase := "mapred.reducer.new-api", "r-"
 	switch {
-	case err == nil && task.Kind == history.Map && job.Reduces == 0:
+	case number >= 0 && task.Kind == history.Map && job.Reduces == 0:
 		api, phase = "mapred.mapper.new-api", "m-"
-	case err != nil || task.Kind != history.Reduce:
+	case number < 0 || task.Kind != history.Reduce:
 		return ""
 	}
 	if job.Settings[api] != "true" {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"kozo/internal/conf"
 	"kozo/internal/history"
 )
 
@@ -27,7 +28,7 @@ func TestSecretsAreMasked(t *testing.T) {
 }
 
 func TestASecretEndsWithItsLine(t *testing.T) {
-	if got := masked("password=hunter2\nTraceback"); strings.Contains(got, "hunter2") || !strings.HasSuffix(got, "\nTraceback") {
+	if got := conf.MaskLines("password=hunter2\nTraceback"); strings.Contains(got, "hunter2") || !strings.HasSuffix(got, "\nTraceback") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"kozo/internal/conf"
@@ -96,12 +97,18 @@ func (sh *shell) configure(args []string) (rest []string, err error) {
 	return rest, nil
 }
 
+// unsupportedVerbs are Hadoop's, and not kozo's.
+const unsupportedVerbs = "df truncate concat getfacl setfacl getfattr setfattr createSnapshot deleteSnapshot renameSnapshot"
+
 func (sh *shell) dispatch(word string, args []string) error {
 	if word == "--help" || word == "-h" {
 		word = "-help"
 	}
 	name, dashed := strings.CutPrefix(word, "-")
 	v, known := findVerb(name)
+	if dashed && slices.Contains(strings.Fields(unsupportedVerbs), name) {
+		return usageError("kozo does not support this command; use Hadoop's own client for it")
+	}
 	if !dashed || !known {
 		return usageError("Unknown command")
 	}

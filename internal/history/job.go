@@ -11,9 +11,11 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -133,6 +135,26 @@ type Task struct {
 	Error     string
 	Counters  Counters
 	Attempts  []*Attempt
+}
+
+// Number is the task's number among those of its kind, or -1 if its id is damaged.
+func (t *Task) Number() int {
+	number, err := strconv.Atoi(t.ID[strings.LastIndexByte(t.ID, '_')+1:])
+	if err != nil {
+		return -1
+	}
+	return number
+}
+
+// IsSpeculative also knows a second attempt by its starting while another ran, since most histories do not say.
+func (a *Attempt) IsSpeculative() bool {
+	for _, other := range a.Task.Attempts {
+		if other.Start > 0 && other.Start < a.Start &&
+			(other.State == Unfinished || a.Start < cmp.Or(other.FirstFinish, other.Finish) && other.State != Failed) {
+			return true
+		}
+	}
+	return a.Speculative
 }
 
 // NodeLocal is the Locality of a map that ran on a host that holds its input.

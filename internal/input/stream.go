@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"kozo/internal/codec"
+	"kozo/internal/record"
 )
 
 // A chunk that takes less than one part in spliceShare of its buffer is cheaper to copy than to splice.
@@ -38,7 +39,7 @@ func (s *source) streamLines(w io.Writer) error {
 			offset := l.pos
 			l.consume(len(chunk))
 			if !clean {
-				chunk = toLineFeeds(chunk)
+				chunk = record.UnifyLineEnds(chunk, new(false)) // no chunk ends inside a CRLF
 			}
 			if len(chunk) > 0 {
 				unended = chunk[len(chunk)-1] != '\n'
@@ -93,20 +94,4 @@ func (l *lineScanner) nextChunk() (chunk []byte, last bool) {
 		return l.data, true
 	}
 	return bytes.TrimSuffix(l.data, []byte("\r")), false
-}
-
-// toLineFeeds replaces each CRLF and each other CR by LF, in place.
-func toLineFeeds(text []byte) []byte {
-	n := 0
-	for rest := text; ; {
-		cr := bytes.IndexByte(rest, '\r')
-		if cr < 0 {
-			return text[:n+copy(text[n:], rest)]
-		}
-		n += copy(text[n:], rest[:cr])
-		if rest = rest[cr+1:]; len(rest) == 0 || rest[0] != '\n' {
-			text[n] = '\n'
-			n++
-		}
-	}
 }

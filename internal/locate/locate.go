@@ -48,6 +48,9 @@ func Each(ctx context.Context, names []string, visit func(*history.Job)) error {
 	var finder Finder
 	var errs []error
 	for _, name := range names {
+		if len(names) > 1 && history.IsNeighbour(name) { // a shell's glob matches those too
+			continue
+		}
 		if entry, err := home.Find(name); err == nil {
 			visit(history.Load(entry))
 			continue

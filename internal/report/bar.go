@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"iter"
-	"strconv"
 	"strings"
 
 	"kozo/internal/counter"
@@ -96,7 +95,7 @@ func (m barMaker) bar(attempt *history.Attempt) *Bar {
 	bar := &Bar{
 		ID: attempt.ID, Start: v.offset(drawn.Start), End: v.offset(drawn.Finish), Unstarted: attempt.Start == 0,
 		Local:       attempt.Locality == history.NodeLocal,
-		Speculative: isSpeculative(attempt), Lost: attempt.FirstFinish > 0, Failure: m.failure(attempt), attempt: attempt,
+		Speculative: attempt.IsSpeculative(), Lost: attempt.FirstFinish > 0, Failure: m.failure(attempt), attempt: attempt,
 	}
 	if state := m.job.StateOf(attempt); state != history.Succeeded {
 		bar.State = state
@@ -124,17 +123,6 @@ func (m barMaker) bar(attempt *history.Attempt) *Bar {
 	return bar
 }
 
-// isSpeculative also knows a second attempt by its starting while another ran, since most histories do not say.
-func isSpeculative(attempt *history.Attempt) bool {
-	for _, other := range attempt.Task.Attempts {
-		if other.Start > 0 && other.Start < attempt.Start &&
-			(other.State == history.Unfinished || attempt.Start < cmp.Or(other.FirstFinish, other.Finish) && other.State != history.Failed) {
-			return true
-		}
-	}
-	return attempt.Speculative
-}
-
 // count falls back on the task's counters, which are all that some histories have.
 func count(attempt *history.Attempt, key counter.Key) *int64 {
 	n, ok := attempt.Counters.Get(key)
@@ -145,11 +133,6 @@ func count(attempt *history.Attempt, key counter.Key) *int64 {
 		return nil
 	}
 	return &n
-}
-
-func taskNumber(task *history.Task) int {
-	number, _ := strconv.Atoi(task.ID[strings.LastIndexByte(task.ID, '_')+1:]) // A damaged id counts as task 0.
-	return number
 }
 
 // failure adds an attempt's error to the view unless it is there, and returns its number. It is 0 if there is none.

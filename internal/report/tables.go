@@ -48,7 +48,7 @@ func (v *View) addReducers(job *history.Job) {
 		if attempt.State != history.Succeeded || records == nil {
 			continue
 		}
-		v.Reducers = append(v.Reducers, Reducer{taskNumber(attempt.Task), attempt.ID, *records, count(attempt, counter.ReduceInputGroups)})
+		v.Reducers = append(v.Reducers, Reducer{max(attempt.Task.Number(), 0), attempt.ID, *records, count(attempt, counter.ReduceInputGroups)})
 		if attempt.Facts != nil {
 			for _, key := range attempt.Facts.HeavyKeys {
 				v.Keys = append(v.Keys, Key{key.Key, key.Records, attempt.ID})

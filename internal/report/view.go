@@ -116,11 +116,5 @@ func line(s string) string { return printable.Line(conf.MaskText(s)) }
 
 // CleanText masks the secrets in text, and escapes all controls but tabs and line ends.
 func CleanText(s string) string {
-	lines := strings.Split(strings.TrimRight(s, "\r\n"), "\n")
-	for i, one := range lines {
-		fields := strings.Split(conf.MaskText(strings.TrimSuffix(one, "\r")), "\t")
-		cleanAll(fields, printable.Line)
-		lines[i] = strings.Join(fields, "\t")
-	}
-	return strings.Join(lines, "\n")
+	return printable.Text(conf.MaskLines(strings.ReplaceAll(strings.TrimRight(s, "\r\n"), "\r\n", "\n")))
 }

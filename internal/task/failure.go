@@ -39,6 +39,23 @@ type scriptError struct {
 	facts explain.Facts
 }
 
+// newScriptError adds to the facts how the script ended, and where a merge that fed it had got to.
+func newScriptError(err error, facts explain.Facts, result script.Result, merge *shuffle.Reader) *scriptError {
+	if notStarted, ok := errors.AsType[*script.StartError](err); ok {
+		facts.StartErr = notStarted.Err
+	}
+	if errors.Is(err, script.ErrExit) { // any other signal was kozo's own
+		facts.ExitCode, facts.Signal = result.ExitCode, result.Signal
+	}
+	if merge != nil {
+		facts.LastKey = string(merge.Key())
+		if heavy := merge.HeavyKeys(); len(heavy) > 0 {
+			facts.HeavyKey, facts.HeavyRecords = string(heavy[0].Key), heavy[0].Records
+		}
+	}
+	return &scriptError{err, facts}
+}
+
 func (e *scriptError) Error() string { return e.err.Error() }
 func (e *scriptError) Unwrap() error { return e.err }
 

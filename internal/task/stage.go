@@ -86,19 +86,7 @@ func (a *Attempt) runScript(ctx context.Context, role string, stage *job.Stage, 
 			Stderr: reporter.Tail(), NoInput: from.records() == 0, UnreadBytes: result.Unread, PeakMemory: result.PeakMemory,
 			TimedOut: errors.Is(err, script.ErrTimeout), Timeout: a.Job.Timeout, Activity: activity, Holders: holders,
 		}
-		if notStarted, ok := errors.AsType[*script.StartError](err); ok {
-			facts.StartErr = notStarted.Err
-		}
-		if errors.Is(err, script.ErrExit) { // any other signal was kozo's own
-			facts.ExitCode, facts.Signal = result.ExitCode, result.Signal
-		}
-		if from.merge != nil {
-			facts.LastKey = string(from.merge.Key())
-			if heavy := from.merge.HeavyKeys(); len(heavy) > 0 {
-				facts.HeavyKey, facts.HeavyRecords = string(heavy[0].Key), heavy[0].Records
-			}
-		}
-		return &scriptError{err, facts}
+		return newScriptError(err, facts, result, from.merge)
 	}
 	if result.Unread > 0 {
 		a.Notify(event.Notice{Topic: "unread " + role, Warning: true, Text: fmt.Sprintf(
