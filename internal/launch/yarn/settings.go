@@ -94,7 +94,7 @@ func (s *settings) size() error {
 	if s.request.Memory == 0 {
 		all := int64(mb) * int64(max(s.request.CPUs/cpus, 1))
 		s.request.Memory = all << 20
-		// Unless a site turns that off, YARN kills a container for the addresses that it has merely reserved.
+		// Unless a site turns that off, YARN may kill a container for the addresses that it has merely reserved.
 		if s.job.Bool("yarn.nodemanager.vmem-check-enabled", true) && ratio >= 1 {
 			s.containerMB = int64(float64(reservedMB+all) / ratio)
 		}
