@@ -232,6 +232,20 @@ func TestJobFailsWhenNoWorkerIsLeft(t *testing.T) {
 	simulate(4, 1, &machine{dies: 15 * time.Second}).run(t).want(t, event.Failed, 15*time.Second, "no more workers")
 }
 
+func TestTaskThatTakesDownItsWorkersFailsTheJob(t *testing.T) {
+	sim := simulate(1, 0)
+	for i := range time.Duration(20) {
+		sim.machines = append(sim.machines, &machine{joins: i * time.Minute, dies: time.Second})
+	}
+	sim.run(t).want(t, event.Failed, 7*time.Minute+time.Second, "8 workers were lost while they ran map 0; the last: it died")
+}
+
+func TestBrokenFirstWorkerLeavesAnAttemptForTheNext(t *testing.T) {
+	if end := simulate(1, 0, &machine{broken: true}, &machine{joins: 8 * time.Second}).run(t).end; end.State != event.Succeeded {
+		t.Errorf("%s: %v", end.State, end.Failure)
+	}
+}
+
 func TestMapsRunNearTheirInput(t *testing.T) {
 	sim := simulate(12, 0, &machine{}, &machine{}, &machine{})
 	for number := range sim.maps {

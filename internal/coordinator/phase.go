@@ -16,8 +16,9 @@ type taskState struct {
 	// home is the worker that fetches a reduce's input.
 	home *workerState
 	// counters are a map's, kept while its output may yet be lost and made again.
-	counters        counter.Set
-	tries           int
+	counters counter.Set
+	// losses counts the workers that were lost while they ran it.
+	tries, losses   int
 	done, succeeded bool // now, and ever
 }
 

@@ -13,6 +13,9 @@ import (
 	"kozo/internal/task"
 )
 
+// maxLosses is how many workers one task may take down with it.
+const maxLosses = 8
+
 // restTime is how long a worker on which everything fails is spared more tasks, while others have yet to join.
 const restTime = 10 * time.Second
 
@@ -129,10 +132,19 @@ func (c *Coordinator) lose(w *workerState, reason string) {
 	c.workers, c.unsettled = slices.DeleteFunc(c.workers, func(other *workerState) bool { return other == w }), true
 	w.avoided = true
 	w.remote.Dismiss(reason)
+	var fatal *attempt
 	for _, a := range c.running {
 		if a.worker == w {
 			c.conclude(a, event.AttemptEnded{State: event.Killed, Reason: w.Name + " was lost: " + reason})
+			if a.task().losses++; a.task().losses == maxLosses {
+				fatal = a
+			}
 		}
+	}
+	if fatal != nil {
+		c.abandon(failedBy(problem.New(problem.Failure, "%d workers were lost while they ran %s %d; the last: %s",
+			maxLosses, fatal.phase.kind.Word(), fatal.id.Task.Number, reason).
+			WithFix("if the task uses up their memory or time, ask for more with --worker-memory or the engine's options")))
 	}
 	for _, a := range c.writtenOff {
 		if a.worker == w {

@@ -21,6 +21,8 @@ type Bundle struct {
 	// Files are for Unbundle. Copy is relative to the bundle.
 	Files []File
 	dir   string
+	// nodes are what dir holds.
+	nodes []*node
 }
 
 // NewBundle copies the local files into the scratch folder, and checks that the others exist.
@@ -45,21 +47,37 @@ func NewBundle(ctx context.Context, resolver store.Resolver, scratch *Scratch, f
 	if err != nil {
 		return nil, err
 	}
-	if len(local) > 0 {
-		b.dir = cache.dir
-	}
+	b.dir, b.nodes = cache.dir, cache.nodes[1:]
 	return b, nil
 }
 
 // Send writes the snapshot as a tar archive.
 func (b *Bundle) Send(w io.Writer) error {
 	archive := tar.NewWriter(w)
-	if b.dir != "" {
-		if err := archive.AddFS(os.DirFS(b.dir)); err != nil {
+	for _, n := range b.nodes { // not AddFS, which refuses a name that is not UTF-8
+		if err := b.add(archive, n); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
+}
+
+// add writes a folder or a file. The snapshot has no links.
+func (b *Bundle) add(archive *tar.Writer, n *node) error {
+	header := &tar.Header{Typeflag: tar.TypeDir, Name: n.path, Mode: int64(n.mode.Perm()), ModTime: n.modified, Format: tar.FormatGNU}
+	if n.mode.IsDir() {
+		return archive.WriteHeader(header)
+	}
+	file, err := os.Open(filepath.Join(b.dir, n.path))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	header.Typeflag, header.Size = tar.TypeReg, n.size
+	if err = archive.WriteHeader(header); err == nil {
+		_, err = io.Copy(archive, file)
+	}
+	return err
 }
 
 // Unbundle unpacks what Send wrote into a new folder, and returns a bundle's files as Ship takes them there.
