@@ -29,7 +29,7 @@ func Map(size int) ([]byte, error) {
 // Unmap frees what Map returned. Nothing may refer to it afterwards. It accepts nil.
 func Unmap(mem []byte) {
 	if mem != nil {
-		Release(mem) // which, unlike unmapping, holds no lock on the whole process
+		Release(mem)         // which, unlike unmapping, holds no lock on the whole process
 		_ = unix.Munmap(mem) // fails only for memory that Map did not return
 	}
 }

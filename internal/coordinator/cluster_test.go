@@ -234,8 +234,8 @@ func TestJobFailsWhenNoWorkerIsLeft(t *testing.T) {
 
 func TestTaskThatTakesDownItsWorkersFailsTheJob(t *testing.T) {
 	sim := simulate(1, 0)
-	for i := range time.Duration(20) {
-		sim.machines = append(sim.machines, &machine{joins: i * time.Minute, dies: time.Second})
+	for i := range 20 {
+		sim.machines = append(sim.machines, &machine{joins: time.Duration(i) * time.Minute, dies: time.Second})
 	}
 	sim.run(t).want(t, event.Failed, 7*time.Minute+time.Second, "8 workers were lost while they ran map 0; the last: it died")
 }
