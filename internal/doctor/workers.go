@@ -104,7 +104,7 @@ func (e *exam) queueAdvice() string {
 	if where == "" {
 		where = "a --namespace"
 	}
-	return fmt.Sprintf("The cluster was probably full. Ask for less with --worker-memory or --worker-cpus, or use %s with room.", where)
+	return fmt.Sprintf("If the cluster was full, ask for less with --worker-memory or --worker-cpus, or use %s with room.", where)
 }
 
 // casualties are the workers that were lost or avoided.

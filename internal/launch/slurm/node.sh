@@ -1,3 +1,4 @@
+#!/bin/sh
 # Runs a worker on a node. Its arguments are the worker's. The program's size and bytes come first on stdin.
 echo kozo-node-ready
 read -r size || exit

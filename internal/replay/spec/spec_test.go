@@ -41,7 +41,7 @@ func TestRoundTrip(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !reflect.DeepEqual(got.Splits, splits) || !reflect.DeepEqual(got.Conf, request.Job.Conf) || len(got.Scripts) != 1 {
+	if !reflect.DeepEqual(got.Splits, splits) || !reflect.DeepEqual(got.Conf.Masked(), request.Job.Conf.Masked()) || len(got.Scripts) != 1 {
 		t.Fatalf("got %+v", got)
 	}
 	for content, changed := range map[string]bool{"cat": false, "cut": true} {
