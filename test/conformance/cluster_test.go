@@ -85,5 +85,5 @@ func sharedFolder(t *testing.T, cluster kozotest.Cluster) string {
 
 func hadWorker(t *testing.T, box *kozotest.Sandbox) bool {
 	t.Helper()
-	return strings.Contains(box.Run("kozo", "status", "--json", filepath.Join(box.Home, "jobs")).Stdout, `"worker-1"`)
+	return strings.Contains(box.Run("kozo", "status", "--json", filepath.Join(box.Home, "jobs")).Stdout, `"worker-`) // the first to say hello may not be the first to join
 }
