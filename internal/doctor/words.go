@@ -56,12 +56,7 @@ func some(names []string) string {
 }
 
 // clip cuts users' text to a length that suits one line. It masks first, since half a URI is not known for one.
-func clip(text string, limit int) string {
-	if text = conf.MaskLines(text); len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "..."
-}
+func clip(text string, limit int) string { return show.Clip(conf.MaskLines(text), limit) }
 
 // input describes how much a task read.
 func (t *task) input() string {

@@ -142,10 +142,6 @@ func (f Facts) withCommand(command string) string { return "-" + f.Role + " " + 
 
 // shown makes a script's text short and safe for a terminal.
 func shown(text string) string {
-	const limit = 200
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit], "") + "..."
-	}
-	quoted := strconv.Quote(text)
+	quoted := strconv.Quote(show.Clip(text, 200))
 	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(quoted[1 : len(quoted)-1])
 }

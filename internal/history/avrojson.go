@@ -51,7 +51,7 @@ func (d *jsonDecoder) scalar() int64 {
 	case string(word) == "true":
 		return 1
 	case !json.Valid(word):
-		d.damaged("%q is no value", head(string(word), 20))
+		d.damaged("%.20q is no value", word)
 	}
 	return 0
 }

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"math/bits"
-	"strings"
 	"time"
 
 	"kozo/internal/event"
+	"kozo/internal/show"
 )
 
 // What users' scripts can add to a history is bounded, however long the job runs.
@@ -65,7 +65,7 @@ func (w *sideWriter) waiting(e event.Waiting) {
 }
 
 func newIncident(at time.Time, reason string) *Incident {
-	return &Incident{millis(at), head(reason, maxReasonBytes)}
+	return &Incident{millis(at), show.Head(reason, maxReasonBytes)}
 }
 
 func (w *sideWriter) attemptRunning(e event.AttemptStarted) {
@@ -74,8 +74,8 @@ func (w *sideWriter) attemptRunning(e event.AttemptStarted) {
 
 // attemptEnded records e, and returns it as cut to the limits.
 func (w *sideWriter) attemptEnded(started event.AttemptStarted, e event.AttemptEnded) event.AttemptEnded {
-	e.Status, e.StderrTail = head(e.Status, maxStatusBytes), tail(e.StderrTail, maxTailBytes)
-	e.Reason = head(e.Reason, maxReasonBytes)
+	e.Status, e.StderrTail = show.Head(e.Status, maxStatusBytes), show.Tail(e.StderrTail, maxTailBytes)
+	e.Reason = show.Head(e.Reason, maxReasonBytes)
 	used := &w.normalDetail
 	if e.Failure != nil {
 		used = &w.failedDetail
@@ -108,7 +108,7 @@ func (w *sideWriter) hostLoad(e event.HostLoad) {
 
 func (w *sideWriter) notice(e event.Notice) {
 	if w.notices++; w.notices <= maxNotices {
-		w.add(sideLine{Notice: &Notice{millis(e.Time), e.Warning, head(e.Text, maxNoticeBytes)}})
+		w.add(sideLine{Notice: &Notice{millis(e.Time), e.Warning, show.Head(e.Text, maxNoticeBytes)}})
 	}
 }
 
@@ -116,7 +116,7 @@ func (w *sideWriter) progressed(e event.Progress) {
 	p := &w.progress
 	p.Updated, p.Map, p.Reduce, p.BytesRead = millis(e.Time), share(e.Map), share(e.Reduce), e.InputBytes
 	p.MapsDone, p.ReducesDone = e.MapsDone, e.ReducesDone
-	p.Status = cmp.Or(head(e.Status, maxStatusBytes), p.Status)
+	p.Status = cmp.Or(show.Head(e.Status, maxStatusBytes), p.Status)
 }
 
 func (w *sideWriter) ended(e event.Ended, mapsDone, reducesDone int) {
@@ -174,18 +174,4 @@ func share(value float64) float64 {
 		return min(value, 1)
 	}
 	return 0
-}
-
-func head(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "")
-}
-
-func tail(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[len(text)-limit:], "")
 }
