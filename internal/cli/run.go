@@ -16,6 +16,7 @@ import (
 	"kozo/internal/printable"
 	"kozo/internal/progress"
 	"kozo/internal/store/resolve"
+	"kozo/internal/web"
 )
 
 func runCommand() *cobra.Command {
@@ -109,4 +110,18 @@ func (r *runResult) Print(e event.Event) {
 
 func (r *runResult) printJSON() bool {
 	return r.request.JSON && json.NewEncoder(os.Stdout).Encode(r) == nil
+}
+
+// trackingLine starts to serve a job's page, and prints its address. That is no event, so it stays out of the history.
+type trackingLine struct{ web.Tracker }
+
+// Print implements event.Printer.
+func (t *trackingLine) Print(e event.Event) {
+	if e, ok := e.(event.Submitted); ok {
+		if url, err := t.Track(e.Job); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		} else if url != "" {
+			fmt.Fprintln(os.Stderr, "track it at", url)
+		}
+	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kozo/internal/event"
 	"kozo/internal/locate"
 	"kozo/internal/web"
 )
@@ -66,18 +65,4 @@ func readLibrary(cmd *cobra.Command, names []string) (*web.Library, error) {
 		}
 	}
 	return library, nil
-}
-
-// trackingLine starts to serve a job's page, and prints its address. That is no event, so it stays out of the history.
-type trackingLine struct{ web.Tracker }
-
-// Print implements event.Printer.
-func (t *trackingLine) Print(e event.Event) {
-	if e, ok := e.(event.Submitted); ok {
-		if url, err := t.Track(e.Job); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-		} else if url != "" {
-			fmt.Fprintln(os.Stderr, "track it at", url)
-		}
-	}
 }
