@@ -6,12 +6,17 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"kozo/internal/store"
 )
+
+// partGrace is how long a part on its way may outlive its upload. A server goes on storing a part whose sender has
+// hung up, and an abort that overtakes it leaves the part behind, to be paid for.
+const partGrace = 5 * time.Second
 
 // upload is an object that nobody can see yet: the parts sent so far, and the rest in a buffer. One that never
 // fills a part is written by a single request. Only Abort may be called while another method runs.
@@ -116,7 +121,9 @@ func (u *upload) sendPart() {
 	input := &s3.UploadPartInput{Bucket: &u.store.bucket, Key: &u.key, UploadId: u.id, PartNumber: new(u.count), Body: bytes.NewReader(data)}
 	u.sending.Go(func() {
 		defer func() { <-u.slots }()
-		reply, err := u.store.client.UploadPart(u.ctx, input)
+		ctx, cancel := outlast(u.ctx, partGrace)
+		defer cancel()
+		reply, err := u.store.client.UploadPart(ctx, input)
 		if err == nil && reply.ETag == nil {
 			err = errors.New("the server gave a part no ETag")
 		}
@@ -129,6 +136,13 @@ func (u *upload) sendPart() {
 		defer u.mu.Unlock()
 		u.parts = append(u.parts, types.CompletedPart{PartNumber: input.PartNumber, ETag: reply.ETag})
 	})
+}
+
+// outlast returns a context that ends a while after its parent.
+func outlast(parent context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() { stop(); cancel() }
 }
 
 // finish waits until the server has every byte, except that a file with no parts stays in memory if it may.
