@@ -48,10 +48,14 @@ func KindOf(err error) Kind {
 	return Failure
 }
 
-// FixOf returns the fix of the problem in err's chain, if there is one.
+// FixOf returns the outermost fix in err's chain, so a problem that gives none keeps that of its cause.
 func FixOf(err error) string {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e.Fix
+	e, ok := errors.AsType[*Error](err)
+	switch {
+	case !ok:
+		return ""
+	case e.Fix == "":
+		return FixOf(e.Err)
 	}
-	return ""
+	return e.Fix
 }
