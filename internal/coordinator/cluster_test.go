@@ -219,11 +219,14 @@ func TestLostMapsRunAgain(t *testing.T) {
 	if lost := eventsOf[event.WorkerLost](&sim.trial); len(lost) != 1 || len(lost[0].Outputs) != 2 || sim.end.Counters[counter.FailedMaps] != 0 {
 		t.Errorf("lost %v, with counters %v", lost, sim.end.Counters)
 	}
+	if killed := sim.end.Counters[counter.KilledMaps]; killed != 4 {
+		t.Errorf("%d maps count as killed, of two that were running and two that had succeeded", killed)
+	}
 }
 
 func TestOutputThatNoReduceNeedsIsNotMadeAgain(t *testing.T) {
 	sim := simulate(4, 1, &machine{}, &machine{dies: 15 * time.Second}).run(t)
-	if sim.want(t, event.Succeeded, 20*time.Second, ""); sim.end.Counters[counter.LaunchedMaps] != 4 {
+	if sim.want(t, event.Succeeded, 20*time.Second, ""); sim.end.Counters[counter.LaunchedMaps] != 4 || sim.end.Counters[counter.KilledMaps] != 0 {
 		t.Errorf("counters: %v", sim.end.Counters)
 	}
 }

@@ -20,6 +20,8 @@ type taskState struct {
 	// losses counts the workers that were lost while they ran it.
 	tries, losses   int
 	done, succeeded bool // now, and ever
+	// outputLost is set from the loss of a map's output until the map starts again.
+	outputLost bool
 }
 
 func (t *taskState) pending() bool { return !t.done && len(t.running) == 0 }

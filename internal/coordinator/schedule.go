@@ -111,6 +111,10 @@ func (c *Coordinator) start(p *phase, number int, w *workerState) {
 			t.home = w
 		}
 	}
+	if t.outputLost { // as in Hadoop, the attempt that had succeeded counts as killed, now that its output is missed
+		t.outputLost = false
+		c.counters[p.killed]++
+	}
 	t.tries, t.running = t.tries+1, append(t.running, a)
 	w.busy[a.slot] = true
 	w.active++

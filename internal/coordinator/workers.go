@@ -153,7 +153,8 @@ func (c *Coordinator) lose(w *workerState, reason string) {
 	}
 	for _, output := range w.outputs {
 		number := output.Task.Number
-		c.maps.tasks[number].done, c.manifest = false, nil
+		t := &c.maps.tasks[number]
+		t.done, t.outputLost, c.manifest = false, true, nil
 		c.maps.done--
 		c.maps.retry(number)
 		c.inputRead -= c.plan.Splits[number].Length()

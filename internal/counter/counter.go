@@ -3,6 +3,7 @@ package counter
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -33,11 +34,7 @@ type Counter struct {
 
 // Groups lists the counters in Hadoop's order: the built-in ones as declared, then the scripts' own by name.
 func (s Set) Groups() []Group {
-	keys := make([]Key, 0, len(s))
-	for key := range s {
-		keys = append(keys, key)
-	}
-	slices.SortFunc(keys, func(a, b Key) int {
+	keys := slices.SortedFunc(maps.Keys(s), func(a, b Key) int {
 		return cmp.Or(cmp.Compare(groupRank(a.Group), groupRank(b.Group)), cmp.Compare(a.Group, b.Group),
 			cmp.Compare(describe(a).rank, describe(b).rank), cmp.Compare(a.Name, b.Name))
 	})

@@ -2,7 +2,7 @@
 // the history are printers of it.
 //
 // A stream is Submitted, Planned, Launched, then workers, attempts, progress and notices, and last Ended. A job that fails
-// early may go from Submitted straight to Ended.
+// early leaves out Launched. Trouble in clearing up comes as notices after Ended, to the face's printer alone.
 package event
 
 import (

@@ -36,7 +36,7 @@ func (e Entry) LogsDir() string { return filepath.Join(e.Dir, "logs") }
 // LogDir is where an attempt's `stderr` and `files/` are kept. Whoever has something to keep makes it and its parent.
 func (e Entry) LogDir(attempt id.Attempt) string { return filepath.Join(e.LogsDir(), attempt.String()) }
 
-// SpecPath is the file for what a replay needs. It may hold secrets.
+// SpecPath is the file for what a replay needs.
 func (e Entry) SpecPath() string { return filepath.Join(e.Dir, "spec") }
 
 func (e Entry) lockPath() string { return e.Dir + lockSuffix }
