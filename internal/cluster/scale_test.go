@@ -36,7 +36,7 @@ type crowd struct {
 	assembled chan struct{}
 	joined    int
 	began     time.Time
-	// requests counts those that the reduces' manifests call for.
+	// requests counts those that the reduces' manifests call for. A busy machine may add second attempts, which it leaves out.
 	requests atomic.Int64
 }
 
@@ -72,7 +72,9 @@ func (c *crowd) work(conn net.Conn, key, host string) {
 		case o.Bundled:
 			_ = wire.send(news{Ready: &ready{Slots: 4, Memory: 8 << 30, Aliases: []string{host}, Addresses: []string{host + ":40000"}}})
 		case o.Start != nil:
-			c.requests.Add(int64(len(o.Start.Manifest.Sources)))
+			if o.Start.Attempt.Try == 0 {
+				c.requests.Add(int64(len(o.Start.Manifest.Sources)))
+			}
 			done := finished(o.Start.Attempt)
 			running.Go(func() {
 				<-c.assembled
@@ -130,7 +132,7 @@ func (c *crowd) run(tb testing.TB) (took time.Duration) {
 func TestReducesAskEachWorkerAndNotEachMap(t *testing.T) {
 	c := &crowd{workers: 20, maps: 2000, reduces: 40}
 	c.run(t)
-	if requests := c.requests.Load(); requests == 0 || requests > int64(c.workers*(c.reduces+c.workers)) {
+	if requests := c.requests.Load(); requests == 0 || requests > int64(c.workers*c.reduces) {
 		t.Errorf("%d requests", requests)
 	}
 }

@@ -50,13 +50,16 @@ func (e *Exchange) fetch(ctx context.Context, from string, asked request, store 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(r.ctx, func() { cancel(errGone) })()
-	stalled := time.AfterFunc(e.stall(), func() {
-		cancel(fmt.Errorf("nothing came from %s for %s", r.Addresses[0], e.stall().Round(time.Millisecond)))
-	})
+	silence := func() error {
+		return fmt.Errorf("nothing came from %s for %s", r.Addresses[0], e.stall().Round(time.Millisecond))
+	}
+	stalled := time.AfterFunc(e.stall(), func() { cancel(silence()) })
 	defer stalled.Stop()
 	defer func() {
 		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err
+			if err = failed.Err; failed.Timeout() { // on a busy machine the dial's limit may be noticed first
+				err = silence()
+			}
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = fmt.Errorf("the connection to %s was cut", r.Addresses[0])

@@ -26,23 +26,30 @@ const partitions = 3
 type crew struct {
 	t       *testing.T
 	secret  peer.Secret
+	scratch string
 	workers []*Exchange
 	// requests counts what all of them have asked.
 	requests atomic.Int64
 	// outputs are those that count, by rank.
 	outputs  []task.Sorted
 	manifest task.Manifest
+	stores   []*shuffle.Store
 }
 
 func newCrew(t *testing.T, workers, room int, patience time.Duration) *crew {
-	c := &crew{t: t, secret: peer.NewSecret(), manifest: task.Manifest{Tries: map[int]int{}}}
+	c := &crew{t: t, secret: peer.NewSecret(), scratch: t.TempDir(), manifest: task.Manifest{Tries: map[int]int{}}}
 	config, err := c.secret.Mutual()
 	c.ok(err)
+	t.Cleanup(func() { // after the exchanges, which may still be sending from them
+		for _, store := range c.stores {
+			store.Close()
+		}
+	})
 	var peers []Peer
 	for number := range workers {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		c.ok(err)
-		e := New(Config{Name: fmt.Sprint("w", number), Listener: listener, TLS: config, Patience: patience, Room: room, Scratch: t.TempDir()})
+		e := New(Config{Name: fmt.Sprint("w", number), Listener: listener, TLS: config, Patience: patience, Room: room, Scratch: c.scratch})
 		t.Cleanup(e.Close)
 		e.client.Transport = counting{e.client.Transport.(*http.Transport), &c.requests}
 		c.workers, peers = append(c.workers, e), append(peers, Peer{e.Name, []string{listener.Addr().String()}})
@@ -73,9 +80,9 @@ func (c *crew) ok(err error) {
 
 // sorted returns a map's output. Up to room bytes of it stay in memory, where they were collected unless it is indexed.
 func (c *crew) sorted(r *rand.Rand, records, room int, indexed bool) task.Sorted {
-	store, err := shuffle.NewStore(room, c.t.TempDir())
+	store, err := shuffle.NewStore(room, c.scratch)
 	c.ok(err)
-	c.t.Cleanup(store.Close)
+	c.stores = append(c.stores, store)
 	mem, err := arena.Map(1 << 20)
 	c.ok(err)
 	defer arena.Unmap(mem)

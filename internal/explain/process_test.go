@@ -30,8 +30,8 @@ func start(t *testing.T, script string) (cmd *exec.Cmd, stdout *os.File) {
 func eventually(t *testing.T, want string, ask func() string) {
 	t.Helper()
 	got := ask()
-	for tries := 0; !strings.HasPrefix(got, want); tries++ {
-		if tries == 50 {
+	for deadline := time.Now().Add(time.Minute); !strings.HasPrefix(got, want); {
+		if time.Now().After(deadline) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 		time.Sleep(20 * time.Millisecond)
