@@ -22,6 +22,7 @@ import (
 	"kozo/internal/peer"
 	"kozo/internal/problem"
 	"kozo/internal/store/resolve"
+	"kozo/internal/task"
 	"kozo/internal/workdir"
 )
 
@@ -51,7 +52,7 @@ type Hub struct {
 	config Config
 	secret peer.Secret
 	mutual *tls.Config
-	log    *logFile
+	log    *task.Log
 	// Once ending is done, workers are bidden farewell. When those in links have tidied up, launching is done.
 	ending, launching context.Context
 	links             sync.WaitGroup
@@ -70,7 +71,7 @@ type Hub struct {
 
 // Start has a launcher bring workers to the coordinator. The caller calls stop once the job has ended.
 func Start(config Config, run launch.Run) (stop func(), err error) {
-	h := &Hub{config: config, secret: peer.NewSecret(), grant: &config.Grant, log: &logFile{dir: filepath.Join(config.Logs, "launcher")}}
+	h := &Hub{config: config, secret: peer.NewSecret(), grant: &config.Grant, log: &task.Log{Dir: filepath.Join(config.Logs, launcherLog)}}
 	if h.mutual, err = h.secret.Mutual(); err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ func Start(config Config, run launch.Run) (stop func(), err error) {
 		h.links.Wait()
 		stopLaunching()
 		running.Wait()
-		h.log.close()
+		h.log.Close()
 	}, nil
 }
 

@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
+
+	"kozo/internal/task"
 )
 
 const (
@@ -14,6 +15,8 @@ const (
 	maxSentLogs = 8 << 20
 	// logsMark stands in a worker's notice for the folder of the logs, whose path only the hub knows.
 	logsMark = "\x00logs"
+	// launcherLog is the folder for what the launcher's clients print, and the workers that never got a name.
+	launcherLog = "launcher"
 )
 
 // takeLogs reads an attempt's log folder, its stderr first, and removes it. A log never fails a job.
@@ -52,25 +55,14 @@ func (h *Hub) saveLogs(r *report) {
 	}
 }
 
-// logFile is the file stderr in a folder, made when there is something to put in it. It is safe for concurrent use.
-type logFile struct {
-	dir  string
-	mu   sync.Mutex
-	file *os.File
-}
-
-func (l *logFile) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.file == nil && os.MkdirAll(l.dir, 0o700) == nil {
-		l.file, _ = os.OpenFile(filepath.Join(l.dir, "stderr"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+func (h *Hub) saveStderr(name, text string) {
+	if text == "" {
+		return
 	}
-	_, _ = l.file.Write(p) // a client that writes here must not be stopped by a full disk
-	return len(p), nil
-}
-
-func (l *logFile) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_ = l.file.Close()
+	log := h.log
+	if name != launcherLog {
+		log = &task.Log{Dir: filepath.Join(h.config.Logs, name)}
+		defer log.Close()
+	}
+	fmt.Fprintln(log, text)
 }

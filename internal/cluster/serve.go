@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -33,7 +32,7 @@ func (h *Hub) serve(channel launch.Channel, open func() (io.ReadWriter, error)) 
 		}()
 	})
 	defer context.AfterFunc(h.launching, closeChannel)()
-	name := "launcher"
+	name := launcherLog
 	defer func() {
 		closeChannel()
 		<-closed
@@ -150,15 +149,3 @@ func (l *link) run() error {
 type verdict string
 
 func (v verdict) Error() string { return string(v) }
-
-func (h *Hub) saveStderr(name, text string) {
-	if text == "" {
-		return
-	}
-	log := h.log
-	if name != "launcher" {
-		log = &logFile{dir: filepath.Join(h.config.Logs, name)}
-		defer log.close()
-	}
-	fmt.Fprintln(log, text)
-}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kozo/internal/job"
 	"kozo/internal/show"
 )
 
@@ -35,13 +36,13 @@ func (f Facts) memoryEvidence() (text string) {
 }
 
 func (f Facts) lessMemory() string {
-	if f.Role == "mapper" {
+	if f.Role == job.Mapper {
 		return "keep less in memory, or run fewer tasks at once with --slots"
 	}
 	return "handle a key's values as they arrive instead of keeping them, or run fewer tasks at once with --slots"
 }
 
-func signalled(f Facts) finding { return f.killed("the "+f.Role, f.Signal) }
+func signalled(f Facts) finding { return f.killed("the "+string(f.Role), f.Signal) }
 
 func (f Facts) killed(who string, signal syscall.Signal) finding {
 	d := because("%s was killed by %s", who, cmp.Or(unix.SignalName(signal), signal.String()))

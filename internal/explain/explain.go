@@ -9,13 +9,14 @@ import (
 	"syscall"
 	"time"
 
+	"kozo/internal/job"
 	"kozo/internal/show"
+	"kozo/internal/workdir"
 )
 
 // Facts describe one run of a script. Leave out what is not known.
 type Facts struct {
-	// Role is "mapper", "combiner" or "reducer".
-	Role string
+	Role job.Role
 	// Command is as the user wrote it, and Args is Command split into words.
 	Command string
 	Args    []string
@@ -56,6 +57,14 @@ type Facts struct {
 	// Activity and Holders are the answers of the functions of those names. Set Holders only if the script itself
 	// had exited.
 	Activity, Holders string
+}
+
+// NewFacts returns what is known of a stage's script before its program is looked for.
+func NewFacts(j *job.Job, stage *job.Stage, folder *workdir.Folder, env []string) Facts {
+	return Facts{
+		Role: stage.Role, Command: stage.Command, Args: stage.Args, IgnoreExit: stage.IgnoreExit, Env: env, Timeout: j.Timeout,
+		WorkDir: folder.Dir, CallerDir: j.Dir, Sources: folder.Sources(), Isolated: j.Isolate,
+	}
 }
 
 // A finding with no cause is none.
@@ -138,7 +147,9 @@ func (f Facts) command() string {
 }
 
 // withCommand spells the option that would run command instead.
-func (f Facts) withCommand(command string) string { return "-" + f.Role + " " + show.Command(command) }
+func (f Facts) withCommand(command string) string {
+	return "-" + string(f.Role) + " " + show.Command(command)
+}
 
 // shown makes a script's text short and safe for a terminal.
 func shown(text string) string {

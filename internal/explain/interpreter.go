@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"kozo/internal/job"
 	"kozo/internal/show"
 )
 
@@ -28,7 +29,7 @@ func lastLine(text string) string {
 
 // badRecord is the fix for an error that input of an unexpected shape causes.
 func (f Facts) badRecord() string {
-	if f.Role == "mapper" {
+	if f.Role == job.Mapper {
 		return findTheLine
 	}
 	return "check that the script expects what the mapper prints: a key, a tab and the rest; kozo try shows each stage's lines"
@@ -54,7 +55,7 @@ func pythonError(f Facts) finding {
 		if modern := python3Name(top); modern != "" {
 			return because("the script imports %s, which only Python 2 has", top).so("use %s, or run the script with Python 2", modern)
 		}
-		return f.missingModule("Python", m[1], "install its package for the Python that runs the "+f.Role+
+		return f.missingModule("Python", m[1], "install its package for the Python that runs the "+string(f.Role)+
 			", or ship a virtualenv with -archives", path+".py", path)
 	}
 	// The exception is the first line that is not indented after the last frame.

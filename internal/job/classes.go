@@ -51,8 +51,8 @@ func (c class) String() string { return hadoopPackage + string(c) }
 
 func simpleName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
-// role is a place in a job that a class can fill.
-type role struct {
+// choice is the classes that can fill one place in a job.
+type choice struct {
 	name string
 	// classes starts with the default.
 	classes []class
@@ -61,19 +61,19 @@ type role struct {
 }
 
 var (
-	inputFormats = role{"input format", []class{
+	inputFormats = choice{"input format", []class{
 		textInput, keyValueInput, nLineInput, combineTextInput, sequenceInput, sequenceTextInput, sequenceBinaryInput, streamInput,
 	}, "mapreduce.lib.input."}
-	recordReaders = role{"record reader", []class{keyValueLineReader, lineReader, xmlReader}, "streaming.mapreduce."}
-	outputFormats = role{"output format", []class{textOutput, sequenceOutput, nullOutput}, "mapreduce.lib.output."}
-	partitioners  = role{"partitioner", []class{hashPartitioner, keyFieldPartitioner}, "mapreduce.lib.partition."}
-	comparators   = role{"comparator", []class{textComparator, keyFieldComparator}, "mapreduce.lib.partition."}
-	mappers       = role{"mapper", []class{identityMapper, fieldSelection}, ""}
-	reducers      = role{"reducer", []class{identityReducer, fieldSelection, aggregateReducer, aggregateCombiner}, ""}
+	recordReaders = choice{"record reader", []class{keyValueLineReader, lineReader, xmlReader}, "streaming.mapreduce."}
+	outputFormats = choice{"output format", []class{textOutput, sequenceOutput, nullOutput}, "mapreduce.lib.output."}
+	partitioners  = choice{"partitioner", []class{hashPartitioner, keyFieldPartitioner}, "mapreduce.lib.partition."}
+	comparators   = choice{"comparator", []class{textComparator, keyFieldComparator}, "mapreduce.lib.partition."}
+	mappers       = choice{"mapper", []class{identityMapper, fieldSelection}, ""}
+	reducers      = choice{"reducer", []class{identityReducer, fieldSelection, aggregateReducer, aggregateCombiner}, ""}
 )
 
 // find returns the class that name spells, or else the default class and an error.
-func (r *role) find(name string) (class, error) {
+func (r *choice) find(name string) (class, error) {
 	simpleNames := make([]string, len(r.classes))
 	for i, c := range r.classes {
 		simpleNames[i] = simpleName(string(c))
@@ -96,8 +96,8 @@ func (c class) hasShortName() bool {
 }
 
 // class returns the class that a property names.
-func (r *reader) class(property string, role *role) class {
-	c, err := role.find(r.word(property, role.classes[0].String()))
+func (r *reader) class(property string, among *choice) class {
+	c, err := among.find(r.word(property, among.classes[0].String()))
 	if err != nil {
 		r.invalid(property, err)
 	}

@@ -3,6 +3,7 @@ package job
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 
@@ -38,7 +39,7 @@ func variableName(property string) string {
 }
 
 func (r *reader) addedEnvironment() []string {
-	return slices.DeleteFunc(strings.Split(r.text(propEnvironment, ""), " "), func(word string) bool {
+	return slices.DeleteFunc(strings.Split(r.text(EnvironmentProperty, ""), " "), func(word string) bool {
 		return strings.IndexByte(word, '=') < 1
 	})
 }
@@ -53,9 +54,9 @@ func (r *reader) exported(j *Job) *conf.Conf {
 		{propSortSize, "100"},
 		{"mapreduce.job.maps", "1"},
 		{"mapreduce.job.queuename", "default"},
-		{"mapreduce.map.maxattempts", "4"},
-		{"mapreduce.reduce.maxattempts", "4"},
-		{"mapreduce.task.timeout", "600000"},
+		{"mapreduce.map.maxattempts", strconv.Itoa(defaultAttempts)},
+		{"mapreduce.reduce.maxattempts", strconv.Itoa(defaultAttempts)},
+		{"mapreduce.task.timeout", strconv.Itoa(defaultTimeoutMillis)},
 		{"mapreduce.input.lineinputformat.linespermap", "1"},
 	} {
 		if !r.has(pair[0]) {
@@ -83,7 +84,7 @@ func (r *reader) exported(j *Job) *conf.Conf {
 }
 
 func (r *reader) environment(j *Job) []string {
-	if j.Mapper.Args == nil && j.Reducer.Args == nil && (j.Combiner == nil || j.Combiner.Args == nil) {
+	if !slices.ContainsFunc(j.Stages(), func(s *Stage) bool { return s.Args != nil }) {
 		return nil
 	}
 	var pairs []string
@@ -132,7 +133,7 @@ func (r *reader) fit(property string, pairs []string) []string {
 	longest := len(slices.MaxFunc(pairs, func(a, b string) int { return len(a) - len(b) }))
 	switch {
 	case longest <= maxVariable:
-	case property == propEnvironment:
+	case property == EnvironmentProperty:
 		return nil // Scripts get its parts.
 	case slices.Contains([]string{propInputs, propFiles, propArchives, conf.Files, conf.Archives, conf.LibJars}, property):
 		r.warn("scripts see only the start of %s: the whole list is too long for an environment variable", variableName(property))

@@ -91,8 +91,31 @@ const (
 	Explicit
 )
 
+// Role is a stage's place in a job, spelt as its option is.
+type Role string
+
+// The roles, in the order in which a record meets them.
+const (
+	Mapper   Role = "mapper"
+	Combiner Role = "combiner"
+	Reducer  Role = "reducer"
+)
+
+// Stages lists the stages that the job has, in order.
+func (j *Job) Stages() []*Stage {
+	stages := []*Stage{&j.Mapper}
+	if j.Combiner != nil {
+		stages = append(stages, j.Combiner)
+	}
+	if j.Reduces > 0 {
+		stages = append(stages, &j.Reducer)
+	}
+	return stages
+}
+
 // Stage is a mapper, a combiner or a reducer: a script, or else a class that kozo has built in.
 type Stage struct {
+	Role Role
 	// Command is as the user wrote it, and Args is Command split by Hadoop's rules. Args is nil for a class.
 	Command string
 	Args    []string
@@ -106,6 +129,8 @@ type Stage struct {
 	Output record.Fields
 	// IgnoreExit lets the script exit with any status.
 	IgnoreExit bool
+	// ReporterPrefix starts the lines of the script's stderr that give a counter or a status.
+	ReporterPrefix string
 }
 
 // Shipped is a file, folder or archive that each task finds in its working folder.

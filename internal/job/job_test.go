@@ -65,8 +65,8 @@ func equal(t *testing.T, what string, got, want any) {
 func TestDefaults(t *testing.T) {
 	j := parse(t, "/d", words("IO -mapper 'm -x' -reducer r")...)
 	tab := record.Fields{Separator: "\t", Keys: 1}
-	equal(t, "mapper", j.Mapper, Stage{Command: "m -x", Args: []string{"m", "-x"}, InputSeparator: "\t", OmitKey: true, Output: tab})
-	equal(t, "reducer", j.Reducer, Stage{Command: "r", Args: []string{"r"}, InputSeparator: "\t", Output: tab})
+	equal(t, "mapper", j.Mapper, Stage{Role: Mapper, ReporterPrefix: "reporter:", Command: "m -x", Args: []string{"m", "-x"}, InputSeparator: "\t", OmitKey: true, Output: tab})
+	equal(t, "reducer", j.Reducer, Stage{Role: Reducer, ReporterPrefix: "reporter:", Command: "r", Args: []string{"r"}, InputSeparator: "\t", Output: tab})
 	equal(t, "numbers", []any{j.Reduces, j.MapAttempts, j.ReduceAttempts, j.Timeout, j.SortBytes}, []any{1, 4, 4, 600 * time.Second, int64(0)})
 	equal(t, "output", j.Format, output.Settings{Separator: "\t"})
 	if j.Combiner != nil || !j.MarkSuccess || !j.Order.Plain() || j.Warnings != nil {
@@ -100,6 +100,9 @@ func TestSettings(t *testing.T) {
 		"-mapper 'm ${a} 5%+' -D a=b":    func(j *Job) (any, any) { return j.Mapper.Command, "m ${a} 5%+" },
 		"-combiner c -D stream.reduce.output.field.separator=, -D stream.num.reduce.output.key.fields=2": func(j *Job) (any, any) {
 			return j.Combiner.Output, record.Fields{Separator: ",", Keys: 2}
+		},
+		"-combiner c -D stream.stderr.reporter.prefix=said:": func(j *Job) (any, any) {
+			return []any{j.Combiner.Role, j.Combiner.ReporterPrefix, len(j.Stages())}, []any{Combiner, "said:", 3}
 		},
 		"-reducer Aggregate": func(j *Job) (any, any) { return j.Reducer.Builtin != nil && j.Combiner.Builtin != nil, true },
 		"-combiner LIB.IdentityReducer -reducer LIB.IdentityReducer": func(j *Job) (any, any) {

@@ -11,6 +11,8 @@ import (
 // MaxReduces is the most reducers that a job can have.
 const MaxReduces = 100_000
 
+const defaultAttempts, defaultTimeoutMillis = 4, 600_000
+
 // New builds the job that c describes, and keeps c. It reads no file, so a job's saved Conf gives the same Job on any
 // machine.
 func New(c *conf.Conf) (*Job, error) {
@@ -29,8 +31,8 @@ func New(c *conf.Conf) (*Job, error) {
 		Shipped:        r.shipped(),
 		Env:            r.addedEnvironment(),
 		Isolate:        r.bool(propIsolate, false),
-		MapAttempts:    max(r.int("mapreduce.map.maxattempts", 4), 1),
-		ReduceAttempts: max(r.int("mapreduce.reduce.maxattempts", 4), 1),
+		MapAttempts:    max(r.int("mapreduce.map.maxattempts", defaultAttempts), 1),
+		ReduceAttempts: max(r.int("mapreduce.reduce.maxattempts", defaultAttempts), 1),
 		Timeout:        r.timeout(),
 	}
 	if c.Get(propFace) == faceNames[Hadoop] {
@@ -60,7 +62,7 @@ func New(c *conf.Conf) (*Job, error) {
 }
 
 func (r *reader) timeout() time.Duration {
-	milliseconds := r.int64("mapreduce.task.timeout", 600_000)
+	milliseconds := r.int64("mapreduce.task.timeout", defaultTimeoutMillis)
 	if milliseconds <= 0 || milliseconds > math.MaxInt64/int64(time.Millisecond) {
 		return 0
 	}

@@ -8,6 +8,9 @@ import (
 	"kozo/internal/conf"
 )
 
+// EnvironmentProperty holds the pairs of -cmdenv, with spaces between them.
+const EnvironmentProperty = "stream.addenvironment"
+
 // The properties that more than one part of this package knows.
 const (
 	propDir     = "kozo.job.dir"
@@ -27,7 +30,6 @@ const (
 	propPartitioner  = "mapred.partitioner.class"
 	propFiles        = "mapreduce.job.cache.files"
 	propArchives     = "mapreduce.job.cache.archives"
-	propEnvironment  = "stream.addenvironment"
 	propTruncate     = "stream.jobconf.truncate.limit"
 )
 

@@ -11,18 +11,19 @@ import (
 
 // stageKind is where the settings of a mapper, a combiner or a reducer are found.
 type stageKind struct {
-	option, classProperty, commandProperty string
+	role                           Role
+	classProperty, commandProperty string
 	// pipe is the class that runs a command.
-	pipe class
-	role *role
+	pipe    class
+	classes *choice
 	// side is the word in the names of its stream.* properties. A combiner shares the reducer's.
 	side string
 }
 
 var (
-	mapStage     = stageKind{"mapper", "mapred.mapper.class", "stream.map.streamprocessor", pipeMapper, &mappers, "map"}
-	combineStage = stageKind{"combiner", "mapred.combiner.class", "stream.combine.streamprocessor", pipeCombiner, &reducers, "reduce"}
-	reduceStage  = stageKind{"reducer", "mapred.reducer.class", "stream.reduce.streamprocessor", pipeReducer, &reducers, "reduce"}
+	mapStage     = stageKind{Mapper, "mapred.mapper.class", "stream.map.streamprocessor", pipeMapper, &mappers, "map"}
+	combineStage = stageKind{Combiner, "mapred.combiner.class", "stream.combine.streamprocessor", pipeCombiner, &reducers, "reduce"}
+	reduceStage  = stageKind{Reducer, "mapred.reducer.class", "stream.reduce.streamprocessor", pipeReducer, &reducers, "reduce"}
 )
 
 func (r *reader) stages(j *Job, format class) {
@@ -55,11 +56,13 @@ func (r *reader) pipes(side string, ignoreExit bool) Stage {
 			Separator: r.separator("stream."+side+".output.field.separator", "\t"),
 			Keys:      max(r.int("stream.num."+side+".output.key.fields", 1), 1),
 		},
-		IgnoreExit: ignoreExit,
+		IgnoreExit:     ignoreExit,
+		ReporterPrefix: r.text("stream.stderr.reporter.prefix", "reporter:"),
 	}
 }
 
 func (r *reader) stage(j *Job, kind *stageKind, s Stage, format class) Stage {
+	s.Role = kind.role
 	if r.word(kind.classProperty, "") == kind.pipe.String() {
 		command, err := url.QueryUnescape(r.text(kind.commandProperty, ""))
 		if err != nil {
@@ -67,14 +70,14 @@ func (r *reader) stage(j *Job, kind *stageKind, s Stage, format class) Stage {
 		}
 		s.Command, s.Args = command, splitCommand(command)
 		if s.Args == nil && (kind == &mapStage || command != "") {
-			r.fail(problem.New(problem.Failure, "-%s is empty", kind.option).WithFix("Look for a variable that is not set."))
+			r.fail(problem.New(problem.Failure, "-%s is empty", kind.role).WithFix("Look for a variable that is not set."))
 		} else if s.Args == nil {
-			r.warn("-%s is empty, so its records pass unchanged", kind.option)
+			r.warn("-%s is empty, so its records pass unchanged", kind.role)
 		}
 		return s
 	}
 
-	c := r.class(kind.classProperty, kind.role)
+	c := r.class(kind.classProperty, kind.classes)
 	s.Command, s.OmitKey = c.String(), false
 	switch c {
 	case aggregateReducer:
@@ -91,7 +94,7 @@ func (r *reader) stage(j *Job, kind *stageKind, s Stage, format class) Stage {
 		}
 		hasKey, hasValue := selection.Selects()
 		if !hasKey && !hasValue {
-			r.warn("the %s selects no fields; set %s to a list such as 0,2:3-", kind.option, property)
+			r.warn("the %s selects no fields; set %s to a list such as 0,2:3-", kind.role, property)
 		}
 		if kind == &reduceStage && (!hasKey || !hasValue) {
 			j.Format.Separator = ""

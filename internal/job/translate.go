@@ -100,8 +100,8 @@ func (t *translator) paths() {
 }
 
 // class returns the class that an option names, or the default.
-func (t *translator) class(option, name string, role *role) class {
-	c, err := role.find(name)
+func (t *translator) class(option, name string, among *choice) class {
+	c, err := among.find(name)
 	if err != nil {
 		t.fail(fmt.Errorf("-%s : %w", option, err))
 	}
@@ -183,7 +183,7 @@ func (t *translator) stages(shippedAs map[string]string) {
 }
 
 func (t *translator) stage(kind *stageKind, shippedAs map[string]string) {
-	command, ok := t.line.value(kind.option)
+	command, ok := t.line.value(string(kind.role))
 	if !ok {
 		return
 	}
@@ -191,7 +191,7 @@ func (t *translator) stage(kind *stageKind, shippedAs map[string]string) {
 	if name, ok := shippedAs[t.realPath(program)]; ok {
 		command = name + command[len(program):]
 	} else if isJavaName(command) {
-		t.conf.Set(kind.classProperty, t.class(kind.option, command, kind.role).String())
+		t.conf.Set(kind.classProperty, t.class(string(kind.role), command, kind.classes).String())
 		return
 	}
 	t.conf.Set(kind.classProperty, kind.pipe.String())
@@ -211,5 +211,5 @@ func (t *translator) environment() {
 		}
 		pairs = append(pairs, kept...)
 	}
-	t.conf.Set(propEnvironment, strings.Join(pairs, " "))
+	t.conf.Set(EnvironmentProperty, strings.Join(pairs, " "))
 }

@@ -12,27 +12,24 @@ import (
 // and the number of maps. The combiner is not among them: it runs only if a mapper prints something.
 func Check(j *job.Job, folder *workdir.Folder, env []string, maps int) error {
 	if maps > 0 {
-		if err := checkStage(j, "mapper", j.Mapper, folder, env); err != nil {
+		if err := checkStage(j, &j.Mapper, folder, env); err != nil {
 			return err
 		}
 	}
 	if j.Reduces > 0 {
-		return checkStage(j, "reducer", j.Reducer, folder, env)
+		return checkStage(j, &j.Reducer, folder, env)
 	}
 	return nil
 }
 
-func checkStage(j *job.Job, role string, stage job.Stage, folder *workdir.Folder, env []string) error {
+func checkStage(j *job.Job, stage *job.Stage, folder *workdir.Folder, env []string) error {
 	if len(stage.Args) == 0 {
 		return nil
 	}
-	facts := explain.Facts{
-		Role: role, Command: stage.Command, Args: stage.Args, IgnoreExit: stage.IgnoreExit, Env: env,
-		WorkDir: folder.Dir, CallerDir: j.Dir, Isolated: j.Isolate, Sources: folder.Sources(),
-	}
+	facts := explain.NewFacts(j, stage, folder, env)
 	facts.Program, _, facts.StartErr = folder.Command(stage.Args, workdir.SearchPath(env))
 	if cause, fix := explain.Foresee(facts); cause != "" {
-		return problem.New(problem.Failure, "the %s cannot run: %s", role, cause).WithFix("%s", fix)
+		return problem.New(problem.Failure, "the %s cannot run: %s", stage.Role, cause).WithFix("%s", fix)
 	}
 	return nil
 }

@@ -175,7 +175,7 @@ func (f *finder) rehearse(records selection, countLines bool) *event.Failure {
 			facts, _ := task.FactsOf(err)
 			f.timedOut = facts.TimedOut
 		}()
-		if call.Role != "mapper" {
+		if call.Stage.Role != job.Mapper {
 			return call.Run(ctx, call.Out)
 		}
 		return call.RunOn(ctx, func(ctx context.Context, add func(key, value []byte) error) error {

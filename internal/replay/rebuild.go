@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -14,9 +13,6 @@ import (
 	"kozo/internal/task"
 	"kozo/internal/workdir"
 )
-
-// propEnvironment holds the pairs of -cmdenv, with spaces between them.
-const propEnvironment = "stream.addenvironment"
 
 // rebuild returns the saved job with the request's changes, and without the secrets that nothing gives again.
 func (r *replay) rebuild(saved *spec.Spec) (*job.Job, error) {
@@ -48,7 +44,7 @@ func (r *replay) rebuild(saved *spec.Spec) (*job.Job, error) {
 	if dir != j.Dir || j.Isolate {
 		// The files that a new command names are those beside the user now.
 		var commands [][]string
-		for _, stage := range stagesOf(changes) {
+		for _, stage := range changes.Stages() {
 			commands = append(commands, stage.Args)
 		}
 		for _, file := range workdir.Discover(dir, commands, nil) {
@@ -88,7 +84,7 @@ func applyChanges(c *conf.Conf, options []string, dir string) (*job.Job, error) 
 		if old, had := before.Job.Conf.Lookup(name); had && old == value {
 			continue
 		}
-		if name == propEnvironment {
+		if name == job.EnvironmentProperty {
 			value = c.Get(name) + " " + value
 		}
 		c.Set(name, value)
@@ -100,7 +96,7 @@ func (r *replay) dropSecret(c *conf.Conf, name string) {
 	value := c.Get(name)
 	switch {
 	case !strings.Contains(value, conf.Mask):
-	case name == propEnvironment:
+	case name == job.EnvironmentProperty:
 		pairs := task.Environment(strings.Split(value, " "))
 		c.Set(name, strings.Join(slices.DeleteFunc(pairs, func(pair string) bool {
 			masked := strings.Contains(pair, conf.Mask)
@@ -119,17 +115,11 @@ func (r *replay) dropSecret(c *conf.Conf, name string) {
 
 // checkCommands refuses to run a command with a mask in it.
 func (r *replay) checkCommands(j *job.Job) error {
-	for role, stage := range stagesOf(j) {
-		if strings.Contains(stage.Command, conf.Mask) && (role != "reducer" || r.Attempt.Task.Phase == id.Reduce) {
-			return problem.New(problem.Failure, "the %s's command held a secret, which kozo does not save: %s", role, stage.Command).
-				WithFix("give the command again: kozo replay %s -%s COMMAND", r.Attempt, role)
+	for _, stage := range j.Stages() {
+		if strings.Contains(stage.Command, conf.Mask) && (stage.Role != job.Reducer || r.Attempt.Task.Phase == id.Reduce) {
+			return problem.New(problem.Failure, "the %s's command held a secret, which kozo does not save: %s", stage.Role, stage.Command).
+				WithFix("give the command again: kozo replay %s -%s COMMAND", r.Attempt, stage.Role)
 		}
 	}
 	return nil
-}
-
-func stagesOf(j *job.Job) iter.Seq2[string, *job.Stage] {
-	return func(yield func(string, *job.Stage) bool) {
-		_ = yield("mapper", &j.Mapper) && (j.Combiner == nil || yield("combiner", j.Combiner)) && yield("reducer", &j.Reducer)
-	}
 }

@@ -200,9 +200,9 @@ func (r *replay) checkInput(ctx context.Context) error {
 func (r *replay) run(ctx context.Context) error {
 	plain := *r.job
 	plain.Format = output.Settings{Separator: r.job.Format.Separator}
-	isMap, last := r.Attempt.Task.Phase == id.Map, "mapper"
+	isMap, last := r.Attempt.Task.Phase == id.Map, job.Mapper
 	if plain.Combiner != nil {
-		last = "combiner"
+		last = job.Combiner
 	}
 	if !isMap {
 		r.Note(fmt.Sprintf("running %s again to rebuild the reducer's input", show.Count(int64(len(r.splits)), "map")))
@@ -213,7 +213,7 @@ func (r *replay) run(ctx context.Context) error {
 			if call.Attempt == r.Attempt {
 				call.Stderr = r.Stderr
 			}
-			if isMap && plain.Reduces > 0 && call.Role == last {
+			if isMap && plain.Reduces > 0 && call.Stage.Role == last {
 				return call.Run(ctx, &echo{Sink: call.Out, to: r.Output, separator: call.Stage.Output.Separator})
 			}
 			return call.Run(ctx, call.Out)

@@ -17,13 +17,16 @@ import (
 	"kozo/internal/store"
 )
 
+// LeftFiles is the topic of the notice that an attempt left files in its working folder.
+const LeftFiles = "left files"
+
 // Attempt is one try at a task, in a slot that nothing else uses meanwhile.
 type Attempt struct {
 	Assignment
 	*Setup
 	slot   *Slot
 	draft  store.Draft
-	log    stderrLog
+	log    Log
 	env    []string
 	report Report
 
@@ -36,7 +39,7 @@ type Attempt struct {
 // NewAttempt readies an attempt, which is then run by one call of Map or Reduce.
 func (s *Slot) NewAttempt(assignment Assignment) *Attempt {
 	a := &Attempt{Assignment: assignment, Setup: s.setup, slot: s, draft: s.setup.Drafts.Draft(assignment.Attempt.String())}
-	a.log.dir = s.setup.LogDir(assignment.Attempt)
+	a.log.Dir = s.setup.LogDir(assignment.Attempt)
 	a.report.Attempt, a.report.Counters = assignment.Attempt, counter.Set{}
 	return a
 }
@@ -70,10 +73,10 @@ func (a *Attempt) conclude(ctx context.Context, err error) Report {
 	// The failure is explained first, while the working folder is as the script left it.
 	a.judge(ctx, err)
 	if tidyErr := a.tidy(); tidyErr != nil {
-		a.report.Hopeless = true
 		if err == nil {
 			a.judge(ctx, tidyErr)
 		}
+		a.report.Hopeless = true // other attempts may have read what the script damaged
 	}
 	if a.report.State == event.Succeeded {
 		if err := a.draft.Keep(ctx); err != nil {
@@ -100,7 +103,7 @@ func (a *Attempt) judge(ctx context.Context, err error) {
 
 // tidy readies the slot for the next attempt.
 func (a *Attempt) tidy() error {
-	a.log.close()
+	a.log.Close()
 	var tempErr error
 	if a.slot.temp != nil {
 		tempErr = a.slot.temp.Clear()
@@ -108,10 +111,10 @@ func (a *Attempt) tidy() error {
 	if a.slot.folder == nil {
 		return tempErr
 	}
-	kept := filepath.Join(a.log.dir, "files")
+	kept := filepath.Join(a.log.Dir, "files")
 	left, err := a.slot.folder.Reset(kept)
 	if len(left) > 0 {
-		a.Notify(event.Notice{Topic: "left files", Warning: true, Text: fmt.Sprintf(
+		a.Notify(event.Notice{Topic: LeftFiles, Warning: true, Text: fmt.Sprintf(
 			"%s left %s in its working folder, which is not part of the output; see %s", a.Attempt, strings.Join(left, ", "), kept)})
 	}
 	return errors.Join(tempErr, err)

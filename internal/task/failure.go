@@ -41,6 +41,7 @@ type scriptError struct {
 
 // newScriptError adds to the facts how the script ended, and where a merge that fed it had got to.
 func newScriptError(err error, facts explain.Facts, result script.Result, merge *shuffle.Reader) *scriptError {
+	facts.UnreadBytes, facts.PeakMemory, facts.TimedOut = result.Unread, result.PeakMemory, errors.Is(err, script.ErrTimeout)
 	if notStarted, ok := errors.AsType[*script.StartError](err); ok {
 		facts.StartErr = notStarted.Err
 	}
@@ -120,7 +121,7 @@ func (a *Attempt) misdeed(failed *scriptError) string {
 
 func (a *Attempt) describeInput(ctx context.Context, countLines bool) string {
 	if a.Attempt.Task.Phase == id.Reduce {
-		return fmt.Sprintf("the sorted map output for part-%05d", a.Attempt.Task.Number)
+		return fmt.Sprintf("partition %d of the maps' sorted output", a.Attempt.Task.Number)
 	}
 	piece := a.Split.Pieces[0]
 	if more := len(a.Split.Pieces) - 1; more > 0 {
@@ -130,9 +131,6 @@ func (a *Attempt) describeInput(ctx context.Context, countLines bool) string {
 		ctx, cancel := context.WithTimeout(ctx, countingTime)
 		defer cancel()
 		if first, last, err := input.Lines(ctx, a.Resolver, a.inputSettings(), a.Split); err == nil {
-			if last < first {
-				return piece.URI + ", a split with no lines"
-			}
 			return fmt.Sprintf("%s, lines %d to %d", piece.URI, first, last)
 		}
 	}

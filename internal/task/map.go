@@ -38,7 +38,7 @@ func (a *Attempt) runMapper(ctx context.Context, out record.Sink) error {
 	mapper := &a.Job.Mapper
 	reader := input.NewReader(a.Resolver, a.inputSettings(), a.Split)
 	a.done.Store(new(func() float64 { return float64(reader.BytesRead()) / float64(max(a.Split.Length(), 1)) }))
-	err := a.runStage(ctx, "mapper", mapper, source{
+	err := a.runStage(ctx, mapper, source{
 		each:    reader.Each,
 		feed:    func(stdin *script.Stdin) error { return reader.Feed(ctx, stdin, mapper.OmitKey, mapper.InputSeparator) },
 		records: reader.Records,
@@ -112,7 +112,7 @@ func (a *Attempt) combine(ctx context.Context, runs []shuffle.Run) (Sorted, erro
 		sink.Begin(partition)
 		reader, err := a.merge(ctx, a.Job.Combiner.InputSeparator, Sorted{Runs: shuffle.AppendPartition(nil, runs, partition)})
 		if err == nil {
-			err = a.runStage(ctx, "combiner", a.Job.Combiner, mergeSource(reader, 1), sink)
+			err = a.runStage(ctx, a.Job.Combiner, mergeSource(reader, 1), sink)
 		}
 		if err != nil {
 			_, _, _ = sink.Finish() // only readies the writer for the next attempt

@@ -24,9 +24,7 @@ type Records func(ctx context.Context, add func(key, value []byte) error) error
 // Call is a stage that an attempt is about to run.
 type Call struct {
 	Attempt id.Attempt
-	// Role is mapper, combiner or reducer.
-	Role  string
-	Stage *job.Stage
+	Stage   *job.Stage
 	// In can be read once, by the probe or by Run.
 	In  Records
 	Out record.Sink
@@ -37,8 +35,8 @@ type Call struct {
 	from    source
 }
 
-func (a *Attempt) probe(ctx context.Context, role string, stage *job.Stage, from source, out record.Sink) error {
-	return a.Probe(ctx, &Call{Attempt: a.Attempt, Role: role, Stage: stage, In: from.each, Out: out, attempt: a, from: from})
+func (a *Attempt) probe(ctx context.Context, stage *job.Stage, from source, out record.Sink) error {
+	return a.Probe(ctx, &Call{Attempt: a.Attempt, Stage: stage, In: from.each, Out: out, attempt: a, from: from})
 }
 
 // Run runs the stage on the attempt's own input.
@@ -68,7 +66,7 @@ func (c *Call) RunOn(ctx context.Context, in Records, out record.Sink) error {
 
 func (c *Call) run(ctx context.Context, from source, out record.Sink) error {
 	from.call = c
-	return c.attempt.runStage(ctx, c.Role, c.Stage, from, out)
+	return c.attempt.runStage(ctx, c.Stage, from, out)
 }
 
 // stderr adds the probe's copy to an attempt's log. c is nil where there is no probe.

@@ -42,7 +42,7 @@ func (a *Attempt) reduce(ctx context.Context, in Sorted) error {
 	from := mergeSource(reader, min(a.Cores/a.Job.Reduces, maxMergers))
 	from.ignored = len(in.Runs) == 0
 	counters := a.report.Counters
-	written, err := a.writePart(ctx, func(part record.Sink) error { return a.runStage(ctx, "reducer", &a.Job.Reducer, from, part) })
+	written, err := a.writePart(ctx, func(part record.Sink) error { return a.runStage(ctx, &a.Job.Reducer, from, part) })
 	counters[counter.ReduceShuffleBytes], counters[counter.ReduceOutputRecords] = a.size.Load(), written
 	counters[counter.ReduceInputRecords], counters[counter.ReduceInputGroups] = reader.Records, reader.Groups
 	for _, heavy := range reader.HeavyKeys() {

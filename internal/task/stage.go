@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -30,12 +29,12 @@ type source struct {
 }
 
 // runStage passes records through a mapper, a combiner or a reducer.
-func (a *Attempt) runStage(ctx context.Context, role string, stage *job.Stage, from source, out record.Sink) error {
+func (a *Attempt) runStage(ctx context.Context, stage *job.Stage, from source, out record.Sink) error {
 	switch {
 	case a.Probe != nil && from.call == nil:
-		return a.probe(ctx, role, stage, from, out)
+		return a.probe(ctx, stage, from, out)
 	case stage.Args != nil:
-		return a.runScript(ctx, role, stage, from, out)
+		return a.runScript(ctx, stage, from, out)
 	case stage.Builtin == nil:
 		return from.each(ctx, out.Add)
 	}
@@ -46,13 +45,13 @@ func (a *Attempt) runStage(ctx context.Context, role string, stage *job.Stage, f
 	return filter.Close()
 }
 
-func (a *Attempt) runScript(ctx context.Context, role string, stage *job.Stage, from source, out record.Sink) error {
+func (a *Attempt) runScript(ctx context.Context, stage *job.Stage, from source, out record.Sink) error {
 	folder, err := a.slot.Folder()
 	if err != nil {
 		return err
 	}
 	var activity, holders string
-	reporter := script.NewReporter(cmp.Or(a.Job.Conf.Get("stream.stderr.reporter.prefix"), "reporter:"), from.call.stderr(&a.log))
+	reporter := script.NewReporter(stage.ReporterPrefix, from.call.stderr(&a.log))
 	a.reporter.Store(reporter)
 	spec := script.Spec{
 		Env: a.environment(folder.Dir), Dir: folder.Dir, IgnoreExit: stage.IgnoreExit, Timeout: a.Job.Timeout,
@@ -68,7 +67,7 @@ func (a *Attempt) runScript(ctx context.Context, role string, stage *job.Stage, 
 			holders = cmp.Or(explain.Holders(stdout), "a child")
 			a.Notify(event.Notice{Topic: "lingering", Warning: true, Text: fmt.Sprintf(
 				"the %s of %s has exited, but %s still holds its stdout, so the task waits. Send a background command's output to /dev/null",
-				role, a.Attempt, holders)})
+				stage.Role, a.Attempt, holders)})
 		},
 	}
 	var result script.Result
@@ -78,26 +77,23 @@ func (a *Attempt) runScript(ctx context.Context, role string, stage *job.Stage, 
 		result, err = script.Run(ctx, spec)
 	}
 	err = cmp.Or(err, reporter.Close())
-	a.account(role, result, reporter, from.ignored)
+	a.account(stage.Role, result, reporter, from.ignored)
 	if err != nil {
-		facts := explain.Facts{
-			Role: role, Command: stage.Command, Args: stage.Args, Program: spec.Program, Env: spec.Env, IgnoreExit: stage.IgnoreExit,
-			WorkDir: folder.Dir, CallerDir: a.Job.Dir, Sources: folder.Sources(), Isolated: a.Job.Isolate,
-			Stderr: reporter.Tail(), NoInput: from.records() == 0, UnreadBytes: result.Unread, PeakMemory: result.PeakMemory,
-			TimedOut: errors.Is(err, script.ErrTimeout), Timeout: a.Job.Timeout, Activity: activity, Holders: holders,
-		}
+		facts := explain.NewFacts(a.Job, stage, folder, spec.Env)
+		facts.Program, facts.Stderr, facts.NoInput = spec.Program, reporter.Tail(), from.records() == 0
+		facts.Activity, facts.Holders = activity, holders
 		return newScriptError(err, facts, result, from.merge)
 	}
 	if result.Unread > 0 {
-		a.Notify(event.Notice{Topic: "unread " + role, Warning: true, Text: fmt.Sprintf(
+		a.Notify(event.Notice{Topic: "unread " + string(stage.Role), Warning: true, Text: fmt.Sprintf(
 			"the %s of %s ended with %d bytes of its input unread. Past %d KiB that fails a task; if it is meant, end the script with: cat >/dev/null",
-			role, a.Attempt, result.Unread, script.MaxUnread>>10)})
+			stage.Role, a.Attempt, result.Unread, script.MaxUnread>>10)})
 	}
 	return nil
 }
 
 // account adds one script's figures to the attempt's.
-func (a *Attempt) account(role string, result script.Result, reporter *script.Reporter, ignored bool) {
+func (a *Attempt) account(role job.Role, result script.Result, reporter *script.Reporter, ignored bool) {
 	outcome := &a.report.Outcome
 	outcome.ScriptCPU += result.CPU
 	outcome.ScriptPeakMemory = max(outcome.ScriptPeakMemory, result.PeakMemory)

@@ -66,9 +66,9 @@ type outcome struct {
 	// output is the lines of the part files.
 	output  []string
 	failure *event.Failure
-	reached map[string]bool
+	reached map[job.Role]bool
 	// unfinished is the role of a script that was stopped, and grepped that of one whose grep found nothing.
-	unfinished, grepped string
+	unfinished, grepped job.Role
 }
 
 // rehearsal is a run under way.
@@ -79,8 +79,19 @@ type rehearsal struct {
 
 	mu sync.Mutex
 	outcome
-	// kept has the records after each step, by the number of the task.
-	kept map[string]map[int][]row
+	// printed is what each stage gave, and merged what the reducers were given.
+	printed map[job.Role]byTask
+	merged  byTask
+}
+
+// byTask has records by the number of their task.
+type byTask map[int][]row
+
+func (b byTask) inOrder() (rows []row) {
+	for _, number := range slices.Sorted(maps.Keys(b)) {
+		rows = append(rows, b[number]...)
+	}
+	return rows
 }
 
 // rehearse runs a plan with one reducer, which sees the most values and costs one process, unless the mapper itself
@@ -94,17 +105,20 @@ func (t *trial) rehearse(ctx context.Context, p plan) (*outcome, error) {
 	if p.combines == 0 {
 		variant.Combiner = nil
 	}
-	r := &rehearsal{trial: t, plan: p, kept: map[string]map[int][]row{}, outcome: outcome{began: time.Now(), reached: map[string]bool{}}}
+	r := &rehearsal{
+		trial: t, plan: p, outcome: outcome{began: time.Now(), reached: map[job.Role]bool{}},
+		printed: map[job.Role]byTask{job.Mapper: {}, job.Combiner: {}, job.Reducer: {}}, merged: byTask{},
+	}
 	end, err := t.rig.Run(ctx, engine.Rehearsal{Job: &variant, Splits: t.splitsFor(p.maps), Probe: r.probe})
 	if err == nil && r.used.Load() > maxCaptured {
 		err = errFlood
 	}
 	o := &r.outcome
-	o.mapped, o.combined, o.sorted = r.after("mapper"), r.after("combiner"), r.after("sort")
+	o.mapped, o.combined, o.sorted = r.printed[job.Mapper].inOrder(), r.printed[job.Combiner].inOrder(), r.merged.inOrder()
 	if variant.Reduces == 0 {
 		o.output = joined(o.mapped, t.job.Format.Separator)
 	} else {
-		o.output = joined(r.after("reducer"), t.job.Format.Separator)
+		o.output = joined(r.printed[job.Reducer].inOrder(), t.job.Format.Separator)
 	}
 	if end.Failure != nil {
 		o.failure = r.ofSample(*end.Failure)
@@ -137,32 +151,23 @@ func (r *rehearsal) ofSample(failure event.Failure) *event.Failure {
 	return &failure
 }
 
-func (r *rehearsal) keep(step string, call *task.Call, rows []row) {
+func (r *rehearsal) keep(in byTask, call *task.Call, rows []row) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.reached[step] = true; r.kept[step] == nil {
-		r.kept[step] = map[int][]row{}
-	}
-	r.kept[step][call.Attempt.Task.Number] = append(r.kept[step][call.Attempt.Task.Number], rows...)
-}
-
-func (r *rehearsal) after(step string) (rows []row) {
-	for _, number := range slices.Sorted(maps.Keys(r.kept[step])) {
-		rows = append(rows, r.kept[step][number]...)
-	}
-	return rows
+	number := call.Attempt.Task.Number
+	r.reached[call.Stage.Role], in[number] = true, append(in[number], rows...)
 }
 
 func (r *rehearsal) probe(ctx context.Context, call *task.Call) error {
 	stage := r.reduce
-	switch call.Role {
-	case "mapper":
+	switch call.Stage.Role {
+	case job.Mapper:
 		stage = r.mapRecords
-	case "combiner":
+	case job.Combiner:
 		stage = r.combine
 	}
 	rows, err := stage(ctx, call)
-	if r.keep(call.Role, call, rows); err != nil {
+	if r.keep(r.printed[call.Stage.Role], call, rows); err != nil {
 		return err
 	}
 	return emit(rows, call.Stage.Output, call.Out)
@@ -193,7 +198,7 @@ func (r *rehearsal) reduce(ctx context.Context, call *task.Call) ([]row, error) 
 	if err != nil || len(rows) == 0 && (!r.idle || call.Attempt.Task.Number > 0) {
 		return nil, err
 	}
-	if r.keep("sort", call, rows); r.reorder != nil {
+	if r.keep(r.merged, call, rows); r.reorder != nil {
 		for tied := range r.ties(rows) {
 			r.reorder(tied)
 		}
@@ -236,9 +241,9 @@ func (r *rehearsal) pass(ctx context.Context, call *task.Call, rows []row, exact
 	switch {
 	case err == nil:
 	case (!r.strict || !exact) && len(out.rows) == 0 && isFruitlessGrep(err):
-		r.grepped, err = call.Role, nil
+		r.grepped, err = call.Stage.Role, nil
 	default:
-		r.unfinished = call.Role
+		r.unfinished = call.Stage.Role
 	}
 	return out.rows, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kozo/internal/engine"
+	"kozo/internal/job"
 	"kozo/internal/output"
 	"kozo/internal/task"
 )
@@ -34,7 +35,7 @@ func (t *trial) measureSpread(ctx context.Context, base *outcome) error {
 	variant.Combiner, variant.Format = nil, output.Settings{Format: output.Null}
 	inputs, shares := mapsOf(byPart(base.mapped)), make([]Share, variant.Reduces)
 	end, err := t.rig.Run(ctx, engine.Rehearsal{Job: &variant, Splits: t.splitsFor(inputs), Probe: func(ctx context.Context, call *task.Call) error {
-		if call.Role == "mapper" {
+		if call.Stage.Role == job.Mapper {
 			return emit(inputs[call.Attempt.Task.Number].rows, call.Stage.Output, call.Out)
 		}
 		return shares[call.Attempt.Task.Number].count(ctx, call.In)

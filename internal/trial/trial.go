@@ -107,7 +107,7 @@ func (t *trial) run(ctx context.Context) error {
 	}
 	t.describeStages(base)
 	if base.grepped != "" {
-		t.Warnings = append(t.Warnings, "the "+base.grepped+"'s grep matched nothing in a part of the sample, which is taken for no output. "+
+		t.Warnings = append(t.Warnings, "the "+string(base.grepped)+"'s grep matched nothing in a part of the sample, which is taken for no output. "+
 			"A real task in which it matches nothing fails, unless you add -D stream.non.zero.exit.is.failure=false")
 	}
 	if t.Failure = base.failure; t.Failure != nil {
@@ -166,10 +166,10 @@ func (t *trial) describeStages(base *outcome) {
 	add := func(name string, lines []string) { t.Stages = append(t.Stages, Stage{name, excerpt(lines)}) }
 	add("input", t.asRead(t.sample.rows))
 	add("mapper", asPrinted(base.mapped))
-	if base.reached["combiner"] {
+	if base.reached[job.Combiner] {
 		add("combiner", asPrinted(base.combined))
 	}
-	if base.reached["reducer"] {
+	if base.reached[job.Reducer] {
 		add("sort", joined(base.sorted, t.job.Reducer.InputSeparator))
 		add("reducer", base.output)
 	}

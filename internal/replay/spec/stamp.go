@@ -29,9 +29,9 @@ func (s Stamp) Changed() bool {
 
 // stampScripts covers the shipped files, and those that the commands name by an absolute path.
 func stampScripts(j *job.Job, shipped map[string]string) (stamps []Stamp) {
-	paths := slices.Concat(slices.Collect(maps.Values(shipped)), j.Mapper.Args, j.Reducer.Args)
-	if j.Combiner != nil {
-		paths = append(paths, j.Combiner.Args...)
+	paths := slices.Collect(maps.Values(shipped))
+	for _, stage := range j.Stages() {
+		paths = append(paths, stage.Args...)
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
 	slices.Sort(paths)
