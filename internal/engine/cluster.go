@@ -3,9 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -44,25 +41,23 @@ func (a *afar) prepare(ctx context.Context, plan *coordinator.Plan) (err error) 
 	if a.request.Workers == 0 {
 		a.request.Workers = min(max((max(len(a.splits), j.Reduces)+tasksPerWorker-1)/tasksPerWorker, 1), defaultWorkers)
 	}
-	if a.request.Binary, err = workerBinary(j.WorkerBinary, j.Dir); err != nil {
+	if a.request.Binary, err = workerBinary(j.WorkerBinary); err != nil {
 		return err
 	}
+	// An input or an output that workers cannot reach is a refusal, so that is found before the job is registered.
 	if _, err := a.Resolver.Lend(ctx); err != nil {
 		return err
 	}
-	a.run, err = launcherFor(a.request.Engine)(ctx, &a.request)
+	if a.run, err = launcherFor(a.request.Engine)(ctx, &a.request); err != nil {
+		return err
+	}
 	plan.Workers, plan.Hosts, plan.Received = a.request.Workers, split.Hosts(ctx, a.Resolver, a.splits), a.staging.Received
-	return err
+	return nil
 }
 
 // workerBinary finds the program to ship: the one named, or else this one, or off Linux the one installed beside it.
-func workerBinary(named, dir string) (binary string, err error) {
-	switch {
-	case filepath.IsAbs(named):
-		binary = named
-	case named != "":
-		binary = filepath.Join(dir, named)
-	default:
+func workerBinary(named string) (binary string, err error) {
+	if binary = named; named == "" {
 		if binary, err = os.Executable(); runtime.GOOS != "linux" && err == nil {
 			binary, err = filepath.EvalSymlinks(binary)
 			binary = filepath.Join(filepath.Dir(binary), "kozo-linux-amd64")
@@ -109,8 +104,11 @@ func (a *afar) start(ctx context.Context, c *coordinator.Coordinator) (shipped m
 func probes(splits []split.Split) (pieces []split.Piece) {
 	folders := map[string]bool{}
 	for _, s := range splits {
-		if folder := path.Dir(s.Pieces[0].URI); !folders[folder] && len(pieces) < maxProbes {
+		if folder := path.Dir(s.Pieces[0].URI); !folders[folder] {
 			folders[folder], pieces = true, append(pieces, s.Pieces[0])
+		}
+		if len(pieces) == maxProbes {
+			break
 		}
 	}
 	return pieces
@@ -119,34 +117,12 @@ func probes(splits []split.Split) (pieces []split.Piece) {
 // quiesce has nothing to do: what workers write stays in their drafts.
 func (a *afar) quiesce() {}
 
-func (a *afar) stop() {
+func (a *afar) stop() error {
 	if a.stopHub != nil {
 		a.stopHub()
 	}
 	if a.scratch == nil {
-		return
-	}
-	if err := a.scratch.Remove(); err != nil {
-		a.warn("the scratch folder is left for the next job to remove", err)
-	}
-}
-
-// Work is the whole life of a worker on a cluster, which was started with a key or with a ticket file. It returns an
-// error if another worker should take its place.
-func Work(key, ticket string) error {
-	ctx, stop := untilSignal("the worker")
-	defer stop()
-	connect := func() (io.ReadWriter, error) { return cluster.OnStdio(key) }
-	if ticket != "" {
-		connect = func() (io.ReadWriter, error) { return cluster.Dial(ctx, ticket) }
-	}
-	conn, err := connect()
-	if err == nil {
-		err = cluster.Work(ctx, conn)
-	}
-	if errors.Is(err, cluster.ErrNoHub) { // the job has probably ended while this worker was queued
-		fmt.Fprintln(os.Stderr, "kozo:", err)
 		return nil
 	}
-	return err
+	return a.scratch.Remove()
 }

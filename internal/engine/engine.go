@@ -5,8 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"io/fs"
 	"time"
 
 	"kozo/internal/coordinator"
@@ -16,7 +14,6 @@ import (
 	"kozo/internal/job"
 	"kozo/internal/problem"
 	"kozo/internal/replay/spec"
-	"kozo/internal/show"
 	"kozo/internal/split"
 	"kozo/internal/store"
 	"kozo/internal/store/resolve"
@@ -26,8 +23,6 @@ import (
 // Resolver finds the job's stores.
 type Resolver interface {
 	store.Resolver
-	// LocalHint is the fix for a missing input whose name is that of a local file, or else empty.
-	LocalHint(ctx context.Context, name string) string
 	// Lend returns what workers on other machines need to open the stores that have been named so far.
 	Lend(context.Context) (resolve.Grant, error)
 }
@@ -59,7 +54,8 @@ type site interface {
 	start(context.Context, *coordinator.Coordinator) (shipped map[string]string, err error)
 	// quiesce sees to it that no script writes to the output any more.
 	quiesce()
-	stop()
+	// stop ends the workers, and fails if the scratch folder is left.
+	stop() error
 }
 
 // Do runs the job until it ends or a signal kills it. An error says that it was refused, and then no event was printed.
@@ -80,7 +76,7 @@ func (r Run) Do() (_ event.Ended, err error) {
 			r.warn("unfinished output is left for the next job to remove", err)
 		}
 	}()
-	if s.splits, err = r.plan(ctx); err != nil {
+	if s.splits, err = split.Plan(ctx, r.Resolver, r.Request.Job.Inputs, r.Request.Job.Split); err != nil {
 		return event.Ended{}, err
 	}
 	plan := coordinator.Plan{User: resolve.UserName(), Job: r.Request.Job, Splits: s.splits, Output: s.output.String()}
@@ -88,7 +84,7 @@ func (r Run) Do() (_ event.Ended, err error) {
 		return event.Ended{}, err
 	}
 	if s.entry, err = home.NewJob(); err != nil {
-		return event.Ended{}, problem.New(problem.Launch, "register the job: %w", err).WithFix("set KOZO_HOME to a folder that you can write to")
+		return event.Ended{}, problem.New(problem.Launch, "register the job: %w", err)
 	}
 	return s.see(ctx, plan, site), nil
 }
@@ -106,7 +102,11 @@ func (s *submission) see(ctx context.Context, plan coordinator.Plan, site site) 
 		return s.commit(ctx, recorder, end)
 	}
 	c := coordinator.New(plan, event.Printers{recorder, s.Printer})
-	defer site.stop()
+	defer func() {
+		if err := site.stop(); err != nil {
+			s.warn("the scratch folder is left for the next job to remove", err)
+		}
+	}()
 	shipped, err := site.start(ctx, c)
 	if err != nil {
 		return c.Fail(ctx, err)
@@ -120,73 +120,11 @@ func (s *submission) see(ctx context.Context, plan coordinator.Plan, site site) 
 	return c.Run(ctx)
 }
 
-func (s *submission) commit(ctx context.Context, recorder *history.Recorder, end event.Ended) error {
-	if s.HistoryInOutput {
-		if err := copyHistory(ctx, s.staging, recorder, end); err != nil {
-			return err
-		}
-	}
-	err := s.staging.Commit(ctx, s.Request.Job.MarkSuccess)
-	if errors.Is(err, fs.ErrExist) {
-		return problem.New(problem.Failure, "%s was made by something else while this job ran, and is left as it is", s.output).
-			WithFix("give each job an -output of its own")
-	}
-	return err
-}
-
 func (r Run) limits() worker.Limits {
 	return worker.Limits{Memory: r.Request.Memory, Slots: r.Request.Slots, Scratch: r.Request.Scratch}
 }
 
+// warn tells of what went wrong in clearing up. The stream of events and the history have ended by then.
 func (r Run) warn(what string, err error) {
 	r.Printer.Print(event.Notice{Time: time.Now(), Warning: true, Text: what + ": " + err.Error()})
-}
-
-func (r Run) stage(ctx context.Context, tag string) (store.Location, store.Staging, error) {
-	output, err := r.Resolver.Resolve(ctx, r.Request.Job.Output)
-	if err != nil {
-		return output, nil, problem.New(problem.Launch, "output: %w", err).WithFix("%s", problem.FixOf(err))
-	}
-	staging, err := output.Store.Stage(ctx, output.Path, tag)
-	switch {
-	case errors.Is(err, fs.ErrExist):
-		err = problem.New(problem.Launch, "Output directory %s already exists", output).
-			WithFix("name another with -output, or remove it: %s", removal(output))
-	case err != nil:
-		err = problem.New(problem.Launch, "cannot write the output %s: %w", output, err).WithFix("%s", problem.FixOf(err))
-	}
-	return output, staging, err
-}
-
-func removal(output store.Location) string {
-	if output.IsLocal() {
-		return "rm -r " + show.Command(output.Path)
-	}
-	return "kozo fs -rm -r " + show.Command(output.String())
-}
-
-func (r Run) plan(ctx context.Context) ([]split.Split, error) {
-	j := r.Request.Job
-	splits, err := split.Plan(ctx, r.Resolver, j.Inputs, j.Split)
-	if err == nil {
-		return splits, nil
-	}
-	for _, name := range j.Inputs {
-		if hint := r.Resolver.LocalHint(ctx, name); hint != "" {
-			return nil, problem.New(problem.Launch, "%w", err).WithFix("%s", hint)
-		}
-	}
-	return nil, err
-}
-
-func copyHistory(ctx context.Context, staging store.Staging, recorder *history.Recorder, end event.Ended) error {
-	draft := staging.Draft("history")
-	file, err := draft.Create(ctx, "_logs/history/"+recorder.OutputName())
-	if err == nil {
-		err = errors.Join(recorder.WriteFinished(file, end), file.Close())
-	}
-	if err != nil {
-		return fmt.Errorf("copy the history: %w", err)
-	}
-	return draft.Keep(ctx)
 }

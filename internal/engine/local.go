@@ -54,12 +54,10 @@ func (h *here) start(ctx context.Context, c *coordinator.Coordinator) (shipped m
 
 func (h *here) quiesce() { h.killStrays() }
 
-func (h *here) stop() {
+func (h *here) stop() error {
 	h.killStrays() // none may write to the scratch folder while it is removed
 	if h.worker == nil {
-		return
+		return nil
 	}
-	if err := h.worker.Close(); err != nil {
-		h.warn("the scratch folder is left for the next job to remove", err)
-	}
+	return h.worker.Close()
 }

@@ -147,7 +147,7 @@ func (u rigUplink) Notify(notice event.Notice) {
 func (u rigUplink) Print(e event.Event) {
 	notice, ok := e.(event.Notice)
 	// The files that an attempt leaves are not kept, so the notice of where they are would mislead.
-	if told := u.rig.told; ok && notice.Topic != "left files" && !told[notice.Text] && (notice.Topic == "" || !told[notice.Topic]) {
+	if told := u.rig.told; ok && notice.Topic != task.LeftFiles && !told[notice.Text] && (notice.Topic == "" || !told[notice.Topic]) {
 		told[notice.Text], told[notice.Topic] = true, true
 		u.rig.Notify(notice)
 	}
