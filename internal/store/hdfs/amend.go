@@ -14,7 +14,7 @@ import (
 	"kozo/internal/store/remote"
 )
 
-// amended is a connection to a NameNode that corrects two of the library's calls. Each write is one whole request: a
+// amended is a connection to a NameNode that corrects three of the library's calls. Each write is one whole request: a
 // 4-byte length, and then two headers and the arguments, each after a varint length. A reply has one header.
 type amended struct {
 	net.Conn
@@ -24,16 +24,17 @@ type amended struct {
 	reply bytes.Buffer
 }
 
-// parts returns the first two parts of a request or a reply, or nil for those that it lacks.
-func parts(packet []byte) (first, second []byte) {
-	packet = packet[min(4, len(packet)):]
-	first, size := protowire.ConsumeBytes(packet)
-	second, _ = protowire.ConsumeBytes(packet[max(size, 0):])
-	return first, second
+// parts returns the first two parts of a request or a reply, or nil for those that it lacks, and all that follows them.
+func parts(packet []byte) (first, second, rest []byte) {
+	rest = packet[min(4, len(packet)):]
+	first, size := protowire.ConsumeBytes(rest)
+	rest = rest[max(size, 0):]
+	second, size = protowire.ConsumeBytes(rest)
+	return first, second, rest[max(size, 0):]
 }
 
 func methodOf(request []byte) string {
-	_, header := parts(request)
+	_, header, _ := parts(request)
 	method, _ := protowire.ConsumeString(header[min(1, len(header)):]) // the first field, after its tag
 	return method
 }
@@ -50,8 +51,23 @@ func (c *amended) Write(request []byte) (int, error) {
 		return c.Conn.Write(append(slices.Clip(rest), overwriteDest, 0))
 	case method == "addBlock":
 		return len(request), c.addBlock(request)
+	case method == "complete":
+		return len(request), c.complete(request)
 	}
 	return c.Conn.Write(request)
+}
+
+// complete gives every try at closing a file the arguments of the first, since the library names the last block only
+// then. The NameNode takes no note of it until the block before has been reported, and so would never close the file.
+func (c *amended) complete(request []byte) error {
+	_, _, arguments := parts(request)
+	if c.session.completion == nil {
+		c.session.completion = bytes.Clone(arguments)
+	}
+	request = slices.Concat(request[:len(request)-len(arguments)], c.session.completion)
+	binary.BigEndian.PutUint32(request, uint32(len(request)-4))
+	_, err := c.Conn.Write(request)
+	return err
 }
 
 // addBlock asks again while the NameNode has not heard of the file's earlier blocks, which DataNodes may report late.
@@ -70,7 +86,7 @@ func (c *amended) addBlock(request []byte) error {
 		if err != nil {
 			return err
 		}
-		if header, _ := parts(c.reply.Bytes()); !bytes.Contains(header, []byte(".NotReplicatedYetException")) || time.Now().After(deadline) {
+		if header, _, _ := parts(c.reply.Bytes()); !bytes.Contains(header, []byte(".NotReplicatedYetException")) || time.Now().After(deadline) {
 			return nil
 		}
 		if err := remote.Sleep(c.session.life, remote.Backoff(min(failures, 5))); err != nil {

@@ -192,15 +192,54 @@ func TestCommitWaitsForTheNameNode(t *testing.T) {
 	}
 }
 
+// To the NameNode, a first try at closing that is lost is like one that comes before the DataNodes' reports.
+func TestFileIsClosedAtTheSecondTry(t *testing.T) {
+	t.Parallel()
+	s, data := throughProxies(t), storetest.Noise(1000)
+	var lost atomic.Bool
+	s.nameNode.Set(func(p faulty.Piece) faulty.Action {
+		if bytes.Contains(p.Data, []byte("complete")) && !lost.Swap(true) {
+			return faulty.Cut
+		}
+		return faulty.Pass
+	})
+	check(t, storetest.Put(t.Context(), s.Store, s.dir+"/f", data))
+	storetest.WantFile(t, s.direct, s.dir+"/f", data)
+	if !lost.Load() {
+		t.Error("no try was lost")
+	}
+}
+
+func TestRenameThatTakesEffectLate(t *testing.T) {
+	s, ctx := throughProxies(t), t.Context()
+	check(t, storetest.Put(ctx, s.direct, s.dir+"/from", nil))
+	var tries atomic.Int32
+	s.nameNode.Set(func(p faulty.Piece) faulty.Action {
+		if p.Reply || !bytes.Contains(p.Data, []byte("rename2")) {
+			return faulty.Pass
+		}
+		if tries.Add(1) == 1 {
+			return faulty.Cut
+		}
+		if err := s.direct.Rename(ctx, s.dir+"/from", s.dir+"/to"); err != nil { // as the first try might, just now
+			t.Error(err)
+		}
+		return faulty.Pass
+	})
+	check(t, s.Rename(ctx, s.dir+"/from", s.dir+"/to"))
+	storetest.WantNames(t, s.direct, s.dir, "to")
+}
+
 func TestCancellingInterruptsAWait(t *testing.T) {
 	s := throughProxies(t, "ipc.client.rpc-timeout.ms=86400000", "dfs.client.socket-timeout=86400000")
 	check(t, storetest.Put(t.Context(), s.direct, s.dir+"/f", storetest.Noise(1000)))
 	interrupted := func(proxy *faulty.Proxy) context.Context {
 		ctx, cancel := context.WithCancel(t.Context())
 		proxy.Set(func(p faulty.Piece) faulty.Action {
-			if !bytes.Contains(p.Data, []byte("renewLease")) {
-				cancel()
+			if p.Reply || bytes.Contains(p.Data, []byte("renewLease")) { // a call would wait behind it, unsent
+				return faulty.Pass
 			}
+			cancel()
 			return faulty.Swallow
 		})
 		return ctx

@@ -13,17 +13,23 @@ func (s *Store) Rename(ctx context.Context, from, to string) error {
 
 // rename is one step on the NameNode. Only a file may be told to replace, and it then replaces only a file.
 func (s *Store) rename(ctx context.Context, from, to string, replace bool) error {
-	sent := false
+	tries := 0
 	return s.call(ctx, func(c *session) error {
-		if sent {
+		c.mayReplace = replace
+		err := c.Rename(from, to)
+		if tries++; err == nil || transient(err) {
+			return err
+		}
+		// An earlier try may have got through, even after this one began.
+		if tries > 1 {
 			if _, err := c.Stat(from); errors.Is(err, fs.ErrNotExist) {
-				_, err = c.Stat(to) // only the reply was lost
+				_, err = c.Stat(to)
+				return err
+			} else if err != nil {
 				return err
 			}
 		}
-		c.mayReplace = replace
-		err := c.Rename(from, to)
-		if sent = true; err != nil && !transient(err) && errors.Is(c.vacant(to, replace), fs.ErrExist) {
+		if errors.Is(c.vacant(to, replace), fs.ErrExist) {
 			return fs.ErrExist // to the NameNode, a target of the other kind is a bare IOException
 		}
 		return err

@@ -33,6 +33,8 @@ type session struct {
 	dataNode *socket
 	// mayReplace is for the next rename.
 	mayReplace bool
+	// completion is the arguments of the first try at closing the file that is being closed.
+	completion []byte
 	// expiry closes the session while it is idle.
 	expiry *time.Timer
 }

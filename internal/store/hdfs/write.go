@@ -134,6 +134,7 @@ func (w *writer) complete() error {
 			return err
 		}
 	}
+	w.session.completion = nil
 	deadline := time.Now().Add(w.store.retryTime)
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := w.stream.Close()
