@@ -29,7 +29,7 @@ func TestLostWorkerLeavesNoUploads(t *testing.T) {
 				t.Errorf("%s is a copy", r.URL.Path)
 			}
 			if dead.Load() {
-				refuse(w, r, http.StatusForbidden, "AccessDenied")
+				refuse(w, http.StatusForbidden, "AccessDenied")
 				return
 			}
 			dead.Store(dying.Load() && r.URL.Query().Has("uploads"))

@@ -6,9 +6,13 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"kozo/internal/store"
 	"kozo/internal/store/remote/faulty"
 	"kozo/internal/store/storetest"
 )
@@ -26,9 +30,9 @@ func firstTries(spoil meddler) meddler {
 
 func TestJobOutlastsAFaultInEveryRequest(t *testing.T) {
 	for name, spoil := range map[string]meddler{
-		"slow down":    func(w http.ResponseWriter, r *http.Request, _ http.Handler) { refuse(w, r, 503, "SlowDown") },
-		"too many":     func(w http.ResponseWriter, r *http.Request, _ http.Handler) { refuse(w, r, 429, "Busy") },
-		"server error": func(w http.ResponseWriter, r *http.Request, _ http.Handler) { refuse(w, r, 500, "InternalError") },
+		"slow down":    func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { refuse(w, 503, "SlowDown") },
+		"too many":     func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { refuse(w, 429, "Busy") },
+		"server error": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { refuse(w, 500, "InternalError") },
 		"request lost": func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) },
 		"reply lost": func(_ http.ResponseWriter, r *http.Request, next http.Handler) {
 			next.ServeHTTP(httptest.NewRecorder(), r)
@@ -87,23 +91,67 @@ func TestReadsOutlastConnectionsThatBreakOff(t *testing.T) {
 	}
 }
 
+// Only what is meant to time out goes through the hasty store: a busy server may be as slow as a silent one.
 func TestSilentServerIsAClearFailure(t *testing.T) {
 	t.Parallel()
 	direct, dir := plain(t)
 	check(t, storetest.Put(t.Context(), direct, dir+"/f", storetest.Noise(1<<20)))
-	s, proxy := behindProxy(t, "fs.s3a.connection.timeout=500ms", "fs.s3a.attempts.maximum=2")
-	f := must(s.Open(t.Context(), dir+"/f"))(t)
+	f := must(direct.Open(t.Context(), dir+"/f"))(t).(*file)
 	defer f.Close()
-	u := s.newUpload(t.Context(), dir+"/new")
-	must(u.Write(storetest.Noise(minPartSize)))(t)
-	proxy.Set(faulty.Always(faulty.Swallow))
+	u := direct.newUpload(t.Context(), dir+"/new")
+	must(u.Write(storetest.Noise(minPartSize + 1)))(t)
+	u.sending.Wait()
 
-	_, err := f.ReadAt(make([]byte, 1), firstRange)
+	proxy := faulty.Start(t, strings.TrimPrefix(endpoint(t), "http://"))
+	settings := []string{"fs.s3a.endpoint=http://" + proxy.Address, "fs.s3a.connection.timeout=300ms", "fs.s3a.attempts.maximum=2"}
+	hasty, err := openReal(t, settings...)
+	for tries := 0; err != nil && tries < 100; tries++ {
+		hasty, err = openReal(t, settings...)
+	}
+	check(t, err)
+	proxy.Set(faulty.Always(faulty.Swallow))
+	f.store, u.store = hasty, hasty
+	_, err = f.ReadAt(make([]byte, 1), firstRange)
 	storetest.WantProblem(t, err, "timeout", "")
 	storetest.WantProblem(t, u.Commit(t.Context()), "timeout", "")
-	proxy.Set(faulty.Always(faulty.Pass))
+
+	u.store = direct
 	check(t, u.Abort(t.Context()))
 	wantUploads(t, direct, dir+"/new", 0)
+}
+
+func TestCancelledWritesEndBeforeTheyAreClearedUp(t *testing.T) {
+	for name, act := range map[string]func(ctx context.Context, s *Store, dir string){
+		"attempt": func(ctx context.Context, s *Store, dir string) {
+			staged := must(s.Stage(ctx, dir+"/out", "job"))(t)
+			_ = staged.Draft("attempt").Prepare(ctx) // it may or may not have been in time
+			check(t, staged.Abort(ctx))
+		},
+		"copy": func(ctx context.Context, s *Store, dir string) {
+			if err := s.Copy(ctx, dir+"/f", dir+"/copy", store.CreateOptions{}); !errors.Is(err, context.Canceled) {
+				t.Errorf("Copy gave %v", err)
+			}
+		},
+	} {
+		direct, dir := plain(t)
+		check(t, storetest.Put(t.Context(), direct, dir+"/f", storetest.Noise(minPartSize+1)))
+		ctx, cancel := context.WithCancel(t.Context())
+		var unapplied atomic.Int32
+		act(ctx, through(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if r.Method == http.MethodPut && path.Base(r.URL.Path) == name {
+				unapplied.Add(1)
+				cancel()
+				time.Sleep(100 * time.Millisecond)
+				unapplied.Add(-1)
+			} else if r.Method == http.MethodDelete && unapplied.Load() > 0 {
+				t.Errorf("the clearing up overtook the %s", name)
+			}
+			next.ServeHTTP(w, r)
+		}, "fs.s3a.multipart.threshold=5m"), dir)
+		cancel()
+		storetest.WantNames(t, direct, dir, "f")
+		wantUploads(t, direct, dir+"/copy", 0)
+	}
 }
 
 func TestCancellingInterruptsAWait(t *testing.T) {

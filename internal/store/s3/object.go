@@ -73,8 +73,13 @@ func (s *Store) settle(ctx context.Context, o object, err error) error {
 	return err
 }
 
-// put writes a whole object.
+// put writes a whole object. Once begun it outlasts ctx, or it could take effect after the caller had cleared up.
 func (s *Store) put(ctx context.Context, o object, data []byte, when condition) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	ctx, cancel := outlast(ctx, partGrace)
+	defer cancel()
 	_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
 		Bucket: &s.bucket, Key: &o.key, Body: bytes.NewReader(data), Metadata: o.metadata(),
 		IfMatch: when.ifMatch, IfNoneMatch: when.ifNoneMatch,

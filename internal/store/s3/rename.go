@@ -110,6 +110,11 @@ func (s *Store) copyInParts(ctx context.Context, source *string, target object, 
 		starts[i] = int64(i) * step
 	}
 	err = each(starts, func(start int64) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		ctx, cancel := outlast(ctx, partGrace)
+		defer cancel()
 		number := new(int32(start/step + 1))
 		reply, err := s.client.UploadPartCopy(ctx, &s3.UploadPartCopyInput{
 			Bucket: &s.bucket, Key: &target.key, UploadId: id, PartNumber: number, CopySource: source,

@@ -85,13 +85,20 @@ func through(t *testing.T, meddle meddler, definitions ...string) *Store {
 	t.Helper()
 	next := httputil.NewSingleHostReverseProxy(must(url.Parse(endpoint(t)))(t))
 	next.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { meddle(w, r, next) }))
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A reply closes the request's own body, and a proxy that has yet to see its end would then break off.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		meddle(w, r, next)
+	}))
 	t.Cleanup(front.Close)
 	return must(openReal(t, append(definitions, "fs.s3a.endpoint="+front.URL)...))(t)
 }
 
-func refuse(w http.ResponseWriter, r *http.Request, status int, code string) {
-	_, _ = io.Copy(io.Discard, r.Body)
+func refuse(w http.ResponseWriter, status int, code string) {
 	w.WriteHeader(status)
 	fmt.Fprintf(w, "<Error><Code>%s</Code><Message>Not now.</Message></Error>", code)
 }

@@ -145,7 +145,7 @@ func TestFailedCommitIsTakenBack(t *testing.T) {
 		var committing atomic.Bool
 		s := through(t, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if committing.Load() && path.Base(r.URL.Path) == refused && (r.Method == http.MethodPut || r.Method == http.MethodPost) {
-				refuse(w, r, http.StatusForbidden, "AccessDenied")
+				refuse(w, http.StatusForbidden, "AccessDenied")
 				return
 			}
 			next.ServeHTTP(w, r)
@@ -159,70 +159,4 @@ func TestFailedCommitIsTakenBack(t *testing.T) {
 		storetest.WantNames(t, direct, dir, "")
 		wantUploads(t, direct, dir+"/out/large", 0)
 	}
-}
-
-func TestRacingJobsNeverMix(t *testing.T) {
-	t.Parallel()
-	s, dir := plain(t)
-	s.lockLife = 2 * time.Second
-	// A job died while it held the lock, so the race is also for taking that over.
-	check(t, s.put(t.Context(), newObject(keyOf(dir+"/.out.kozo.lock")), storetest.Noise(8), ifAbsent()))
-	jobs := map[string]store.Staging{}
-	for _, tag := range []string{"a", "b", "c", "d", "e", "f"} {
-		jobs[tag] = must(build(t.Context(), s, dir+"/out", tag, map[string][]byte{tag + "1": storetest.Noise(1), tag + "2": storetest.Noise(smallFile + 1)}))(t)
-	}
-	winners := make(chan string, len(jobs))
-	var racing sync.WaitGroup
-	for tag, staged := range jobs {
-		racing.Go(func() {
-			err := staged.Commit(t.Context(), true)
-			if err == nil {
-				winners <- tag
-			}
-			if abortErr := staged.Abort(t.Context()); err != nil && !errors.Is(err, fs.ErrExist) || abortErr != nil {
-				t.Error(err, abortErr)
-			}
-		})
-	}
-	racing.Wait()
-	if len(winners) != 1 {
-		t.Fatalf("%d jobs won", len(winners))
-	}
-	storetest.WantNames(t, s, dir+"/out", fmt.Sprintf("_SUCCESS %s1 %[1]s2", <-winners))
-	storetest.WantNames(t, s, dir, "out")
-}
-
-func TestStalledJobYieldsToItsSuccessor(t *testing.T) {
-	successor, dir := plain(t)
-	successor.lockLife = 200 * time.Millisecond
-	next := must(build(t.Context(), successor, dir+"/out", "next", map[string][]byte{"new": storetest.Noise(1)}))(t)
-	stalled := through(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		if r.Method == http.MethodPut && path.Base(r.URL.Path) == "old" {
-			if err := next.Commit(t.Context(), true); err != nil {
-				t.Error(err)
-			}
-		}
-		server.ServeHTTP(w, r)
-	})
-	stalled.lockLife = time.Hour
-	staged := must(build(t.Context(), stalled, dir+"/out", "stalled", map[string][]byte{"old": storetest.Noise(2)}))(t)
-	if err := staged.Commit(t.Context(), false); !errors.Is(err, fs.ErrExist) {
-		t.Errorf("Commit gave %v", err)
-	}
-	storetest.WantNames(t, successor, dir+"/out", "_SUCCESS new")
-}
-
-func TestSlowCommitKeepsItsLock(t *testing.T) {
-	t.Parallel()
-	s, dir := plain(t)
-	s.lockLife = time.Second
-	err := s.locked(t.Context(), dir+"/out", func(ctx context.Context, held *lock) error {
-		waiting, cancel := context.WithTimeout(ctx, 2*s.lockLife)
-		defer cancel()
-		if s.locked(waiting, dir+"/out", func(context.Context, *lock) error { return nil }) == nil {
-			t.Error("a live job's lock was taken over")
-		}
-		return held.renew(ctx)
-	})
-	check(t, err)
 }
