@@ -89,8 +89,9 @@ func (st *stage) claim() error {
 	for errors.Is(unix.Flock(int(lock.Fd()), unix.LOCK_EX), unix.EINTR) {
 		continue
 	}
-	if _, err := tree.lstat(st.hidden); err != nil {
-		return errors.Join(err, lock.Close(), tree.removeAll(st.hidden))
+	if !st.store.guards(lock, st.hidden) {
+		swept := &fs.PathError{Op: "create", Path: st.dir, Err: syscall.ENOENT}
+		return errors.Join(swept, lock.Close(), tree.removeAll(st.hidden))
 	}
 	st.lock = lock
 	return nil
@@ -98,6 +99,14 @@ func (st *stage) claim() error {
 
 func (s *Store) openLock(hidden string) (*os.File, error) {
 	return s.tree.open(path.Join(hidden, lockName), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
+}
+
+// guards reports whether lock is still the folder's. Since it was opened, a sweep may have taken the folder away, and
+// its job may have made it again.
+func (s *Store) guards(lock *os.File, hidden string) bool {
+	opened, openedErr := lock.Stat()
+	current, err := s.tree.lstat(path.Join(hidden, lockName))
+	return openedErr == nil && err == nil && os.SameFile(opened, current)
 }
 
 // sweep removes the user's hidden folders that start with prefix and that no job holds. What it cannot remove
@@ -128,7 +137,8 @@ func (s *Store) removeIfDead(hidden string) {
 	}
 	// Renaming it under the lock tells a job that was just about to lock it to start again.
 	doomed := hidden + "~"
-	dead := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil && s.rename(hidden, doomed, unix.Renameat) == nil
+	dead := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil && s.guards(lock, hidden) &&
+		s.rename(hidden, doomed, unix.Renameat) == nil
 	_ = lock.Close() // first, since NFS cannot remove a folder with an open file
 	if dead {
 		_ = s.tree.removeAll(doomed)
