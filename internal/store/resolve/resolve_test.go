@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"kozo/internal/conf"
+	"kozo/internal/store/remote/faulty"
 )
 
 func check(t *testing.T, err error) {
@@ -90,6 +91,7 @@ func TestNativeObeysTheCommandLine(t *testing.T) {
 func TestEmbeddedStoreAnswersForSilentLocalhost(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
+	defer listener.Close()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	try := func(defaultFS string, want bool) {
 		t.Helper()
@@ -102,7 +104,7 @@ func TestEmbeddedStoreAnswersForSilentLocalhost(t *testing.T) {
 		}
 	}
 	try("", false)
-	check(t, listener.Close())
+	_, port, _ = net.SplitHostPort(faulty.ClosedPort(t))
 	try("", true)
 	try("hdfs://localhost:"+port, false)
 }

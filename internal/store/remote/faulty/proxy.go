@@ -110,13 +110,20 @@ func (p *Proxy) forward(to, from net.Conn, reply bool, done chan<- struct{}) {
 	}
 }
 
-// ClosedPort returns an address on loopback at which nothing listens.
+// ClosedPort returns an address on loopback at which nothing listens. It is the dialling end of a connection that
+// lasts until the test ends, so that no other test's listener is given the port.
 func ClosedPort(tb testing.TB) string {
 	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		tb.Fatal(err)
 	}
-	defer listener.Close()
-	return listener.Addr().String()
+	tb.Cleanup(func() { listener.Close() })
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}} // bound, so no other dialler shares it
+	conn, err := dialer.Dial("tcp", listener.Addr().String())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { conn.Close() })
+	return conn.LocalAddr().String()
 }
