@@ -164,8 +164,8 @@ func featureRows() []row {
 		},
 		{
 			name: "explicit", title: "`explicit`, 2 reducers", input: random, reducers: 2, options: "-partitioner explicit",
-			mapper: `'awk "{ print NR % 2 FS $0 }" FS=\t'`, hadoopAt: never, near: "random",
-			pipeline: plainText + ` | awk '{ print NR % 2 FS $0 }' FS='\t' | cut -f2- | ` + sorted + ` | cat`,
+			pack:     `mkdir out && ` + plainText + ` | awk '{ print NR % 2 FS $0 }' FS='\t' >out/0.txt`,
+			pipeline: `cat "$INPUT"/* | cut -f2- | ` + sorted + ` | cat`, hadoopAt: never, near: "random",
 		},
 		{
 			name: "classes", title: "built-in mapper and reducer", input: random, near: "random",

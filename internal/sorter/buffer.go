@@ -48,8 +48,9 @@ type Buffer struct {
 	shared []byte
 	stale  int
 
-	// chosen is the partition that Explicit has picked for the next record, or else -1.
-	chosen int
+	// chosen has the partitions that Explicit has picked for the records being added, of which dealt have been.
+	chosen []int
+	dealt  int
 
 	repeats repeats
 	radix   radix
@@ -57,6 +58,7 @@ type Buffer struct {
 	ends, sizes        []uint32
 	batch              [batchSize]item
 	rewritten, encoded []byte
+	unnumbered         []byte
 }
 
 // Result is one map's sorted output.
@@ -77,7 +79,7 @@ func NewBuffer(rules Rules, mem []byte, store *shuffle.Store) (*Buffer, error) {
 	index := len(mem) * 3 / 10 / entrySize * entrySize
 	b := &Buffer{
 		rules: rules, plain: rules.Order.Plain(), inPlace: !rules.Indexed && !rules.Transient, store: store, writer: shuffle.NewWriter(store),
-		frames: mem[index:], capacity: len(mem) - index, index: arena.Slice[entry](mem[table:index]), chosen: -1,
+		frames: mem[index:], capacity: len(mem) - index, index: arena.Slice[entry](mem[table:index]),
 		ends: make([]uint32, rules.Partitions), sizes: make([]uint32, rules.Partitions),
 	}
 	b.repeats.slots, b.writer.Indexed, b.writer.Lane = arena.Slice[uint32](mem[:table]), rules.Indexed, rules.Lane
@@ -127,7 +129,7 @@ func (b *Buffer) addBatch(items []item) error {
 	}
 	b.result.Records += int64(len(items))
 	b.result.Bytes += int64(size)
-	if b.repeats.active {
+	if b.repeats.active && b.chosen == nil { // records that are alike may be chosen for different reducers
 		return b.addOrRepeat(items)
 	}
 	for i := range items {
@@ -201,8 +203,12 @@ func (b *Buffer) add(it *item) (at uint32, err error) {
 func (b *Buffer) fits(size int) bool { return b.used+size <= b.capacity && b.count < len(b.index)/2 }
 
 func (b *Buffer) partition(it *item) int {
-	if b.rules.Partitions == 1 || b.chosen >= 0 {
-		return max(b.chosen, 0)
+	if b.rules.Partitions == 1 {
+		return 0
+	}
+	if b.chosen != nil {
+		b.dealt++
+		return b.chosen[b.dealt-1]
 	}
 	return b.rules.Partitioner.Partition(it.line[:it.keyLength], b.rules.Partitions)
 }
