@@ -29,15 +29,12 @@ type Splicer interface {
 	Splice(f *os.File, offset, length int64) error
 }
 
-// Reader reads one split, once, through Each or Feed. Both fail with split.ErrChanged if the split's files did not
-// stay as planned, so their records count for nothing until they have returned.
+// Reader reads one split, once, through Each or Feed. Their records count for nothing until Verify has passed.
 type Reader struct {
 	resolver  store.Resolver
 	settings  Settings
 	split     split.Split
 	chunkSize int
-	// local has the pieces so far whose bytes could be spliced.
-	local []split.Piece
 
 	// count is the reading goroutine's own, and records is the copy that it publishes.
 	count              int64
@@ -98,20 +95,9 @@ func (r *Reader) Feed(ctx context.Context, w io.Writer, omitKey bool, separator 
 	return out.flush()
 }
 
-// Verify fails with split.ErrChanged if the local files that were read are no longer as planned. Spliced bytes stay
-// shared with the file until they are read from the pipe, so whoever splices calls this once the mapper has ended.
-func (r *Reader) Verify(ctx context.Context) error {
-	for _, piece := range r.local {
-		loc, err := r.resolver.Resolve(ctx, piece.URI)
-		if err != nil {
-			return err
-		}
-		if err := piece.Verify(ctx, loc); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// Verify fails with split.ErrChanged if the split's files are no longer as planned. Spliced bytes stay shared with
+// the file until they are read from the pipe, so call it once the mapper has ended.
+func (r *Reader) Verify(ctx context.Context) error { return r.split.Verify(ctx, r.resolver) }
 
 func (r *Reader) eachPiece(ctx context.Context, read func(*source) error) error {
 	defer r.publish()
@@ -135,9 +121,7 @@ func (r *Reader) readPiece(s *source, read func(*source) error) error {
 		return err
 	}
 	defer s.file.Close()
-	if err = read(s); err == nil {
-		return s.Verify(s.ctx, loc)
-	}
+	err = read(s)
 	// A file that changes under its reader looks truncated or corrupt, but the change is the cause.
 	if errors.As(err, new(*readError)) || errors.As(err, new(spliceError)) {
 		if changed := s.Verify(s.ctx, loc); errors.Is(changed, split.ErrChanged) {

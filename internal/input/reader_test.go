@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,7 +113,7 @@ func TestChangesDuringTheRead(t *testing.T) {
 				fed = append(fed, p...)
 				return nil
 			}), true, "")
-			for _, err := range []error{err, r.Verify(t.Context())} {
+			for _, err := range []error{cmp.Or(err, r.Verify(t.Context())), r.Verify(t.Context())} {
 				if c.want == "" && (err != nil || string(fed) != text+"\n") {
 					t.Errorf("fed %q: %v", fed, err)
 				}

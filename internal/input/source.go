@@ -85,7 +85,11 @@ func (s *source) slide(c *codec.Codec, use func(*window) error) error {
 			return s.failed(err)
 		}
 		defer whole.Close()
-		in = whole
+		if in = whole; s.Length >= aheadFrom {
+			var stop func()
+			in, stop = readAhead(whole)
+			defer stop()
+		}
 	}
 	reached := s.Start
 	w.read = func(p []byte) (int, error) {

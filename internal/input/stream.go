@@ -24,9 +24,6 @@ func (s *source) streamLines(w io.Writer) error {
 	splicer, _ := w.(Splicer)
 	local, _ := s.file.(*os.File)
 	canSplice := c == nil && splicer != nil && local != nil
-	if c == nil && local != nil {
-		s.reader.local = append(s.reader.local, s.Piece)
-	}
 	return s.slide(c, func(in *window) error {
 		l := lineScanner{window: in}
 		if err := l.seekFirstLine(); err != nil || !l.owns() {

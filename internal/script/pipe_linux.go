@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kozo/internal/arena"
+	"kozo/internal/record"
 )
 
 func newPipe() (fds [2]int, err error) {
@@ -53,12 +54,7 @@ func (s *Stdin) ReadFrom(r io.Reader) (total int64, err error) {
 	defer free()
 	for {
 		for chunk := range slices.Chunk(page, chunkSize) {
-			n, readErr := 0, error(nil)
-			for n < len(chunk) && readErr == nil {
-				var more int
-				more, readErr = r.Read(chunk[n:])
-				n += more
-			}
+			n, readErr := record.Fill(chunk, r)
 			total += int64(n)
 			if err := s.give(chunk[:n]); err != nil || errors.Is(readErr, io.EOF) {
 				return total, err

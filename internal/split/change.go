@@ -1,6 +1,7 @@
 package split
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"kozo/internal/problem"
 	"kozo/internal/store"
@@ -34,36 +34,37 @@ type Fingerprint struct {
 	Inode uint64
 }
 
-// fingerprintAll also proves that every file can be read. It reports the first, in input order, that cannot.
+// fingerprintAll also proves that every file can be read.
 func fingerprintAll(ctx context.Context, files []file) error {
-	var group errgroup.Group
-	failures := make([]error, min(probes, len(files)))
-	for n := range failures {
-		group.Go(func() error {
-			buf := make([]byte, 2*sampleSize)
-			for i := n * len(files) / len(failures); i < (n+1)*len(files)/len(failures); i++ {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				f := &files[i]
-				var err error
-				if f.fingerprint, err = fingerprint(ctx, f.Location, f.Info.Size, buf); err != nil {
-					failures[n] = unreadable(f.uri, err)
-					break
-				}
+	return probeAll(ctx, len(files), func(i int, buf []byte) (err error) {
+		f := &files[i]
+		if f.fingerprint, err = fingerprint(ctx, f.Location, f.Info.Size, buf); err != nil {
+			return unreadable(f.uri, err)
+		}
+		return nil
+	})
+}
+
+// probeAll calls probe for each of so many files, several at once, and returns the error of the first that has one.
+func probeAll(ctx context.Context, files int, probe func(i int, buf []byte) error) error {
+	failures := make([]error, min(probes, files))
+	share := func(n int) {
+		buf := make([]byte, 2*sampleSize)
+		for i := n * files / len(failures); i < (n+1)*files/len(failures) && failures[n] == nil; i++ {
+			if failures[n] = ctx.Err(); failures[n] == nil {
+				failures[n] = probe(i, buf)
 			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	for _, err := range failures {
-		if err != nil {
-			return err
 		}
 	}
-	return nil
+	var others sync.WaitGroup
+	for n := 1; n < len(failures); n++ {
+		others.Go(func() { share(n) })
+	}
+	if files > 0 {
+		share(0)
+	}
+	others.Wait()
+	return cmp.Or(ctx.Err(), cmp.Or(failures...))
 }
 
 // fingerprint samples the first size bytes of a file, through a buffer of twice sampleSize.
@@ -97,17 +98,32 @@ func fingerprint(ctx context.Context, loc store.Location, size int64, buf []byte
 	return found, nil
 }
 
+// Verify is Piece.Verify for all of the split's pieces.
+func (s Split) Verify(ctx context.Context, resolver store.Resolver) error {
+	return probeAll(ctx, len(s.Pieces), func(i int, buf []byte) error {
+		loc, err := resolver.Resolve(ctx, s.Pieces[i].URI)
+		if err != nil {
+			return err
+		}
+		return s.Pieces[i].verify(ctx, loc, buf)
+	})
+}
+
 // Verify fails if the piece's file, at loc, has changed since planning in any way but by an append.
 //
 // A file of the planned size must have the planned time and checksum, so touching it counts as a change. A longer
 // file must have the planned inode and checksum. That misses only an edit that spares the first and last 4 KiB of the
 // planned bytes, and also either restores the time or makes the file longer in place.
 func (p Piece) Verify(ctx context.Context, loc store.Location) error {
+	return p.verify(ctx, loc, make([]byte, 2*sampleSize))
+}
+
+func (p Piece) verify(ctx context.Context, loc store.Location, buf []byte) error {
 	size, err := p.verifyInfo(ctx, loc)
 	if err != nil {
 		return err
 	}
-	now, err := fingerprint(ctx, loc, p.FileSize, make([]byte, min(p.FileSize, 2*sampleSize)))
+	now, err := fingerprint(ctx, loc, p.FileSize, buf)
 	switch {
 	case errors.Is(err, io.EOF):
 		return p.changed("shrank")

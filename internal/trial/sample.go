@@ -221,8 +221,7 @@ func (p *place) read(ctx context.Context, resolver store.Resolver, settings inpu
 		}
 		return nil
 	})
-	// A file that is being appended to fails the reader's last check, which cannot see through the ration.
-	if p.exhausted = err == nil; errors.Is(err, errEnough) || errors.Is(err, split.ErrChanged) {
+	if p.exhausted = err == nil; errors.Is(err, errEnough) {
 		return nil
 	}
 	return err
