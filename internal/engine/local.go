@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"kozo/internal/coordinator"
@@ -12,9 +11,6 @@ import (
 	"kozo/internal/reaper"
 	"kozo/internal/worker"
 )
-
-// taskMemory is about what a job keeps for each map, apart from its output.
-const taskMemory = 1 << 10
 
 // here runs a job's tasks in this process.
 type here struct {
@@ -35,9 +31,6 @@ func (h *here) start(ctx context.Context, c *coordinator.Coordinator) (shipped m
 	})
 	if err != nil {
 		return nil, err
-	}
-	if _, _, memory := h.worker.Capacity(); int64(len(h.splits))*taskMemory > memory/4 {
-		debug.SetGCPercent(25) // by default garbage may take as much room as what is kept
 	}
 	folder, env, err := h.worker.Sample()
 	if err != nil {

@@ -3,6 +3,7 @@ package shuffle
 import (
 	"slices"
 	"sort"
+	"unsafe"
 )
 
 // block is a stretch of a store, or in a run in place, a partition's refs.
@@ -15,6 +16,9 @@ type block struct {
 	inMemory         bool
 	lane             uint8
 }
+
+// ShareOverhead is the memory in which a run notes where its share of one partition is.
+const ShareOverhead = int(unsafe.Sizeof(block{}))
 
 // Run is records in order of partition and then of sort key. It is valid until its store is cleared or closed.
 type Run struct {

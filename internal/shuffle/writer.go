@@ -9,6 +9,9 @@ import (
 // small enough for hundreds of runs in a small budget, and large enough to read at the disk's speed.
 const pageSize = 128 << 10
 
+// maxKeptBuffer is the most that a writer holds on to between runs.
+const maxKeptBuffer = 2 << 20
+
 // Writer builds runs, one after another.
 //
 // A record whose key is smaller than an earlier one, as a combiner may print, is marked as having the same key.
@@ -19,13 +22,14 @@ type Writer struct {
 	// Lane differs between writers that may use the store at once.
 	Lane int
 
-	store     *Store
-	page      []byte
-	blocks    []block
-	stored    int // blocks[stored:] are in the page
-	blockFrom int
-	partition int
-	firstKeys [][]byte
+	store *Store
+	// page is the part of buffer that is being filled.
+	page, buffer []byte
+	blocks       []block
+	stored       int // blocks[stored:] are in the page
+	blockFrom    int
+	partition    int
+	firstKeys    [][]byte
 
 	// top is the largest sort key of the partition so far. It points into the page, or else to keptTop.
 	top, keptTop []byte
@@ -72,7 +76,9 @@ func (w *Writer) Append(mem []byte) error {
 
 func (w *Writer) makeRoom(size int) error {
 	err := w.flush()
-	w.page = slices.Grow(w.page, max(size, pageSize))
+	size = max(size, pageSize)
+	w.buffer = slices.Grow(w.buffer, size)
+	w.page = w.buffer[:0:size]
 	return err
 }
 
@@ -94,9 +100,6 @@ func (w *Writer) flush() error {
 	err := w.store.put(w.page, w.blocks[w.stored:], w.Lane)
 	w.keptTop = append(w.keptTop[:0], w.top...)
 	w.top, w.page, w.stored, w.blockFrom = w.keptTop, w.page[:0], len(w.blocks), 0
-	if cap(w.page) > 2*pageSize {
-		w.page = nil
-	}
 	return err
 }
 
@@ -104,6 +107,9 @@ func (w *Writer) flush() error {
 func (w *Writer) Finish() (run Run, disordered bool, err error) {
 	err = w.flush()
 	run, disordered = Run{store: w.store, blocks: slices.Clone(w.blocks), firstKeys: w.firstKeys}, w.disordered
-	*w = Writer{Indexed: w.Indexed, Lane: w.Lane, store: w.store, page: w.page, blocks: w.blocks[:0]}
+	if cap(w.buffer) > maxKeptBuffer {
+		w.buffer = nil
+	}
+	*w = Writer{Indexed: w.Indexed, Lane: w.Lane, store: w.store, buffer: w.buffer, blocks: w.blocks[:0]}
 	return run, disordered, err
 }

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kozo/internal/codec"
+	"kozo/internal/shuffle"
 )
 
 // Limits are the user's bounds on one machine. A zero field means the default.
@@ -22,8 +23,8 @@ const (
 	// ownMemory is what kozo needs before any record, and slotOverhead what each slot adds in small buffers.
 	ownMemory    = 24 << 20
 	slotOverhead = 2 << 20
-	// mapOverhead is a map's split, its runs' lists and its place in a merge.
-	mapOverhead = 1 << 10
+	// mapOverhead is a map's split, its record in the coordinator and its place in a merge.
+	mapOverhead = 2 << 10
 	// reduceOverhead is the pages through which a large reduce feeds its script and writes its part.
 	reduceOverhead = 12 << 20
 	// ownAddresses is the address space that Go and its threads take.
@@ -48,10 +49,12 @@ type budget struct {
 	working, kept int
 	maxRecord     int
 	pipeSize      int
+	// frugal says that garbage must be collected early, because it could be a good part of the budget.
+	frugal bool
 }
 
 // newBudget leaves each slot room to write parts with a codec, which may be nil.
-func newBudget(limits Limits, maps int, parts *codec.Codec) budget {
+func newBudget(limits Limits, maps, reduces int, parts *codec.Codec) budget {
 	overhead := slotOverhead
 	if parts != nil {
 		overhead += parts.WriterMemory
@@ -73,7 +76,10 @@ func newBudget(limits Limits, maps int, parts *codec.Codec) budget {
 		b.spare = min(b.spare, most-b.slots)
 	}
 	all := b.slots + b.spare
-	usable := max(int(b.memory)-ownMemory-all*overhead-maps*mapOverhead, 0)
+	// A small map has records for few reducers, so the lists' worst case may take only part of the room.
+	lists := maps*mapOverhead + min(maps*reduces*shuffle.ShareOverhead, int(b.memory)/4)
+	b.frugal = int64(lists) > b.memory/8
+	usable := max(int(b.memory)-ownMemory-all*overhead-lists, 0)
 	b.working = max(min(usable*3/4, all*maxSlotMemory), all*minSlotMemory)
 	b.kept = max(usable-b.working, 0)
 	// Each slot reserves addresses for all that may be kept, which counts under ulimit -v.

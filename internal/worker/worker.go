@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"sync"
 
 	"kozo/internal/codec"
@@ -63,8 +64,11 @@ type running struct {
 
 // New fetches the job's files and readies the slots. The caller calls Close.
 func New(ctx context.Context, c Config) (_ *Worker, err error) {
-	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits, c.Maps, c.Job.Format.Codec), running: map[int]running{}, outputs: &resident{}}
+	w := &Worker{uplink: c.Uplink, budget: newBudget(c.Limits, c.Maps, c.Job.Reduces, c.Job.Format.Codec), running: map[int]running{}, outputs: &resident{}}
 	codec.UseCores(w.budget.slots)
+	if w.budget.frugal {
+		debug.SetGCPercent(25) // by default garbage may take as much room as what is kept
+	}
 	if w.scratch, err = workdir.NewScratch(c.Limits.Scratch, c.ID); err != nil {
 		return nil, err
 	}
