@@ -13,9 +13,9 @@ import (
 
 // compressors are the working memory of one core. Each is made when it is first needed.
 type compressors struct {
-	bzip2   *bzip2.Encoder
-	deflate *deflater
-	lz4     *lz4.Compressor
+	bzip2                 *bzip2.Encoder
+	deflate, shortDeflate *deflater
+	lz4                   *lz4.Compressor
 }
 
 var cores atomic.Int64

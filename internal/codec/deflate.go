@@ -47,6 +47,9 @@ type deflater struct {
 	out bytes.Buffer
 }
 
+// shortStream is the size below which a harder search for matches finds next to no more.
+const shortStream = 1 << 10
+
 // tinyStream is the size below which the library seeks no matches. It would still try a Huffman code, which takes
 // most of the time of a SequenceFile with compressed records, and whose table is about as long as the data.
 const tinyStream = 128
@@ -56,9 +59,13 @@ func (*deflateFormat) compress(p *piece, with *compressors) (err error) {
 		p.output = append(append(p.output[:0], 1, size, 0, ^size, 0xff), p.input...) // a last block, stored
 		return nil
 	}
-	d := made(&with.deflate)
+	state, level := &with.deflate, flate.DefaultCompression
+	if len(p.input) < shortStream {
+		state, level = &with.shortDeflate, flate.BestSpeed
+	}
+	d := made(state)
 	if d.Writer == nil {
-		d.Writer = must(flate.NewWriter(nil, flate.DefaultCompression))
+		d.Writer = must(flate.NewWriter(nil, level))
 	}
 	d.out = *bytes.NewBuffer(p.output[:0])
 	d.ResetDict(&d.out, p.input[:p.history])
