@@ -11,11 +11,15 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
 // watchNodes is the size of tree from which a watcher is cheaper than a look at every file.
 const watchNodes = 100
+
+// copiers is how many files of one folder are copied at once. More would only wait for the folder's lock.
+const copiers = 4
 
 // Folder is one slot's working folder, for one attempt at a time.
 type Folder struct {
@@ -81,10 +85,8 @@ func (f *Folder) create(n *node) (err error) {
 		if err := os.Mkdir(to, n.mode.Perm()); err != nil {
 			return err
 		}
-		for _, child := range n.children {
-			if err := f.create(child); err != nil {
-				return err
-			}
+		if err := f.fill(n); err != nil {
+			return err
 		}
 		f.watcher.add(to, n)
 		return f.seal(n)
@@ -104,6 +106,20 @@ func (f *Folder) create(n *node) (err error) {
 		f.stamps[n.index], err = stampOf(to)
 	}
 	return err
+}
+
+// fill creates what a folder holds, several files at once where they are many.
+func (f *Folder) fill(dir *node) error {
+	var files errgroup.Group
+	files.SetLimit(copiers)
+	for _, child := range dir.children {
+		if !child.mode.IsDir() && len(dir.children) > copiers {
+			files.Go(func() error { return f.create(child) })
+		} else if err := f.create(child); err != nil {
+			return errors.Join(err, files.Wait())
+		}
+	}
+	return files.Wait()
 }
 
 // seal dates a file or folder in the past, so that the next write shows however soon it comes, and takes its stamp.

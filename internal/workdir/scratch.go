@@ -147,6 +147,12 @@ func (s *Scratch) Remove() error {
 		closing.Go(w.close)
 	}
 	closing.Wait()
+	var removing sync.WaitGroup // each slot may hold thousands of files
+	entries, _ := os.ReadDir(s.Dir)
+	for _, entry := range entries {
+		removing.Go(func() { _ = os.RemoveAll(filepath.Join(s.Dir, entry.Name())) }) // what is left is tried again
+	}
+	removing.Wait()
 	err := removeTree(s.Dir)
 	if err == nil {
 		err = os.Remove(s.lock.Name())
