@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kozo/internal/problem"
+	"kozo/internal/store/remote"
 )
 
 // ErrUnfit marks a worker that could not be started, or could not take up the job.
@@ -59,10 +60,8 @@ func keepSeat(ctx context.Context, host Host, start func() (Channel, error)) err
 		if restarts == maxRestarts {
 			return &problem.Error{Err: fmt.Errorf("%d workers in a row were lost; the last: %w", restarts+1, err), Fix: problem.FixOf(err)}
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Duration(restarts) * time.Second):
+		if err := remote.Sleep(ctx, time.Duration(restarts)*time.Second); err != nil {
+			return err
 		}
 	}
 }

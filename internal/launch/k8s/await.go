@@ -27,8 +27,8 @@ func (f *fleet) await(ctx context.Context, p *pod) error {
 	var inquire, giveUp <-chan time.Time
 	for interval := firstInquiry; ; {
 		state := p.latest()
-		if how := state.taken(); how != "" {
-			return fmt.Errorf("pod %s %s before its worker started", p.name, how)
+		if state.taken() != "" {
+			return p.takenEarly()
 		}
 		if err := state.broken(); err != nil {
 			return err
@@ -62,6 +62,10 @@ func (f *fleet) await(ctx context.Context, p *pod) error {
 			failedPull = ""
 		}
 	}
+}
+
+func (p *pod) takenEarly() error {
+	return fmt.Errorf("pod %s %s before its worker started", p.name, p.latest().taken())
 }
 
 // unscheduled words the scheduler's reason. The selector that no node matches may be kozo's own.

@@ -45,6 +45,7 @@ exit $status`
 // channel is a worker's `kubectl exec`. The pod goes when it is closed.
 type channel struct {
 	launch.Channel
+	pod   *pod
 	close func()
 	// fate is a line on what ended the pod, if that was not the worker.
 	fate atomic.Value
@@ -62,7 +63,7 @@ func (f *fleet) enter(ctx context.Context, p *pod) (launch.Channel, error) {
 		client.Close()
 		return nil, notEntered(p, cmp.Or(complaint(client.Stderr()), err.Error()))
 	}
-	c := &channel{Channel: client}
+	c := &channel{Channel: client, pod: p}
 	c.close = sync.OnceFunc(func() {
 		client.Close()
 		if strings.Contains(client.Stderr(), "exit code 137") {
@@ -123,4 +124,15 @@ func (c *channel) Close() error {
 func (c *channel) Stderr() string {
 	fate, _ := c.fate.Load().(string)
 	return strings.TrimSpace(c.Channel.Stderr() + "\n" + fate)
+}
+
+// podHost knows that a pod which the cluster took away before its worker joined says nothing about the next.
+type podHost struct{ launch.Host }
+
+func (h podHost) Serve(c launch.Channel) error {
+	err := h.Host.Serve(c)
+	if p := c.(*channel).pod; errors.Is(err, launch.ErrUnfit) && p.latest().taken() != "" {
+		return p.takenEarly()
+	}
+	return err
 }

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"kozo/internal/launch"
+	"kozo/internal/store/remote"
 )
 
 const (
@@ -112,7 +113,7 @@ func (f *fleet) fill(ctx context.Context, seats int) error {
 	// One call makes all the first pods. A seat whose pod is refused asks again, and learns the reason then.
 	first, _ := f.create(ctx, seats)
 	first = append(first, make([]*pod, seats-len(first))...)
-	return launch.Fill(ctx, f.host, seats, func(ctx context.Context, seat int) (launch.Channel, error) {
+	return launch.Fill(ctx, podHost{f.host}, seats, func(ctx context.Context, seat int) (launch.Channel, error) {
 		p := first[seat]
 		first[seat] = nil
 		channel, err := f.start(ctx, p)
@@ -174,7 +175,7 @@ func (f *fleet) createOne(ctx context.Context) (*pod, error) {
 		} else {
 			f.host.Waiting("the Kubernetes API server has not accepted a pod; `kozo logs launcher` has its answer")
 		}
-		if err := pause(ctx, createPause); err != nil {
+		if err := remote.Sleep(ctx, createPause); err != nil {
 			return nil, err
 		}
 	}
@@ -185,13 +186,4 @@ func (f *fleet) remove(ctx context.Context, p *pod) {
 	f.background.Go(func() {
 		_, _ = f.kubectl.run(ctx, nil, deletion("pod", p.name)...) // it is logged
 	})
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

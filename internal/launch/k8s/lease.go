@@ -11,6 +11,7 @@ import (
 	"kozo/internal/conf"
 	"kozo/internal/launch"
 	"kozo/internal/problem"
+	"kozo/internal/store/remote"
 )
 
 const (
@@ -60,7 +61,7 @@ func (l *lease) take(ctx context.Context, t template) (err error) {
 
 // keep renews the lease until ctx is done or the lease is lost.
 func (l *lease) keep(ctx context.Context) error {
-	for wait, renewed := renewal, l.taken; pause(ctx, wait) == nil; {
+	for wait, renewed := renewal, l.taken; remote.Sleep(ctx, wait) == nil; {
 		err := l.renew(ctx)
 		switch {
 		case err == nil:

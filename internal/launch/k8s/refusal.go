@@ -2,6 +2,7 @@ package k8s
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kozo/internal/launch"
@@ -27,6 +28,14 @@ func unfit(fix, format string, args ...any) error {
 	return &problem.Error{Err: fmt.Errorf("%w: %w", launch.ErrUnfit, fmt.Errorf(format, args...)), Fix: fix}
 }
 
+// passing reports whether a refusal comes only from a server or a node that is busy or has just started.
+func passing(message string) bool {
+	return slices.ContainsFunc([]string{
+		"status unknown for quota", "not yet ready to handle request",
+		"failed to sync ", "failed to reserve container name", "context deadline exceeded",
+	}, func(words string) bool { return strings.Contains(message, words) })
+}
+
 // refusal explains the failure of a call. It matches launch.ErrUnfit if the cluster would always answer so.
 func refusal(action string, err error) error {
 	// The more particular come first, since admission's refusals are all "forbidden".
@@ -40,7 +49,7 @@ func refusal(action string, err error) error {
 		{"is invalid", "Correct it " + inTemplate + `. The worker's container is named "` + container + `".`},
 		{"(BadRequest)", "Correct it " + inTemplate + "."},
 	} {
-		if strings.Contains(err.Error(), known.words) {
+		if strings.Contains(err.Error(), known.words) && !passing(err.Error()) {
 			return unfit(known.fix, "%s: %w", action, err)
 		}
 	}

@@ -95,7 +95,9 @@ func (s podState) broken() error {
 		case "InvalidImageName", "ErrImageNeverPull":
 			return unfit(fixPull, "the image %s cannot be pulled (%s)", c.Image, why.text())
 		case "CreateContainerConfigError", "CreateContainerError":
-			return unfit("Correct it "+inTemplate+".", "the container %s cannot be made (%s)", c.Name, why.text())
+			if !passing(why.Message) { // otherwise the node tries again
+				return unfit("Correct it "+inTemplate+".", "the container %s cannot be made (%s)", c.Name, why.text())
+			}
 		}
 	}
 	return nil

@@ -1,10 +1,12 @@
 package k8s
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"kozo/internal/launch"
 )
@@ -31,12 +33,49 @@ func TestOnlyLastingRefusalsAreUnfit(t *testing.T) {
 		`Error from server (Forbidden): pods "p" is forbidden: maximum memory usage per Container is 1Gi, but limit is 2Gi`: true,
 		`Error from server: admission webhook "policy.example" denied the request: no team label`:                           true,
 		`Error from server (InternalError): failed calling webhook "policy.example": context deadline exceeded`:             false,
+		`Error from server (Forbidden): pods "p" is forbidden: status unknown for quota: q, resources: pods`:                false,
+		`Error from server (Forbidden): pods "p" is forbidden: not yet ready to handle request`:                             false,
 		`Error from server (NotFound): pods "p" not found`:                                                                  false,
 		`Unable to connect to the server: net/http: TLS handshake timeout`:                                                  false,
 	} {
 		if err := refusal("ask", errors.New(said)); errors.Is(err, launch.ErrUnfit) != lasting || !strings.Contains(err.Error(), said) {
 			t.Errorf("%s: got %v", said, err)
 		}
+	}
+}
+
+func TestABusyNodeDoesNotBreakAPod(t *testing.T) {
+	for message, broken := range map[string]bool{
+		`secret "s" not found`: true,
+		"failed to sync secret cache: timed out waiting for the condition": false,
+	} {
+		var state podState
+		state.Status.ContainerStatuses = make([]containerStatus, 1)
+		state.Status.ContainerStatuses[0].State.Waiting = &cause{"CreateContainerConfigError", message}
+		if err := state.broken(); (err != nil) != broken {
+			t.Errorf("%s: got %v", message, err)
+		}
+	}
+}
+
+// deserted is a job that no worker joins.
+type deserted struct{ launch.Host }
+
+func (deserted) Serve(launch.Channel) error { return launch.ErrUnfit }
+func (deserted) Warn(error)                 {}
+
+func TestAFirstPodIsReplacedOnlyIfItWasTakenAway(t *testing.T) {
+	for deleted, want := range map[bool]int{false: 1, true: 5} {
+		synctest.Test(t, func(t *testing.T) {
+			pods := 0
+			err := launch.Fill(t.Context(), podHost{deserted{}}, 1, func(context.Context, int) (launch.Channel, error) {
+				pods++
+				return &channel{pod: &pod{state: podState{gone: deleted}}}, nil
+			})
+			if pods != want || strings.Contains(err.Error(), "was deleted") != deleted {
+				t.Errorf("after %d pods: %v", pods, err)
+			}
+		})
 	}
 }
 

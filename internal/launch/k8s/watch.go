@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kozo/internal/launch"
+	"kozo/internal/store/remote"
 )
 
 // round is how long one call watches. The next lists the pods afresh, which makes up for a connection that has died.
@@ -71,7 +72,7 @@ func (w *watcher) watch(ctx context.Context) error {
 		}
 		if time.Since(began) >= round {
 			w.giveUp(began)
-		} else if pause(ctx, time.Second) != nil {
+		} else if remote.Sleep(ctx, time.Second) != nil {
 			return nil
 		}
 	}

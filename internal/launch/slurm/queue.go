@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kozo/internal/show"
+	"kozo/internal/store/remote"
 )
 
 // Sites ask that squeue is not run in a tight loop, so the pause doubles for as long as workers wait.
@@ -21,12 +22,7 @@ var neverMet = []string{"PartitionConfig", "PartitionTimeLimit", "MaxMemPerLimit
 
 // watchQueue tells the user why workers have not started, until ctx is done. It fails if none ever will.
 func (c *crew) watchQueue(ctx context.Context, filters ...string) error {
-	for pause := firstPause; ; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pause):
-		}
+	for pause := firstPause; remote.Sleep(ctx, pause) == nil; {
 		if c.waiting.Load() == 0 {
 			pause = firstPause
 			continue
@@ -43,6 +39,7 @@ func (c *crew) watchQueue(ctx context.Context, filters ...string) error {
 			c.host.Waiting(jobs.String())
 		}
 	}
+	return nil
 }
 
 // pending sums up the jobs in the queue.

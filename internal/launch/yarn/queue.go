@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kozo/internal/show"
+	"kozo/internal/store/remote"
 )
 
 // queuePoll is longer than a step of a start that meets no queue, so a reason that is given twice in a row is real.
@@ -27,12 +28,7 @@ type report struct {
 func watchQueue(ctx context.Context, trackingURL string, s *settings, waiting func(reason string)) {
 	url := strings.TrimSuffix(strings.Replace(trackingURL, "/proxy/", "/ws/v1/cluster/apps/", 1), "/")
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 30 * time.Second}
-	for last := ""; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(queuePoll):
-		}
+	for last := ""; remote.Sleep(ctx, queuePoll) == nil; {
 		r, err := fetchReport(ctx, client, url)
 		if err != nil || r.RunningContainers > s.request.Workers {
 			return

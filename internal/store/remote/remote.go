@@ -1,4 +1,4 @@
-// Package remote holds what the stores across a network share: connections that cannot hang, and pauses between tries.
+// Package remote holds what the clients of other machines share: connections that cannot hang, and pauses between tries.
 package remote
 
 import (
