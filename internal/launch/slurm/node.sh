@@ -4,12 +4,11 @@ echo kozo-node-ready
 read -r size || exit
 folder=$(mktemp -d "${TMPDIR:-/tmp}/kozo-XXXXXXXXXX") || exit
 trap 'chmod -R u+rwX "$folder"; rm -rf "$folder"' EXIT
-trap 'exit 1' TERM USR1
+trap '[ -z "$!" ] || { kill -CONT $! && sleep 2 && kill -KILL $!; wait $!; }; exit 1' TERM USR1
 head -c "$size" >"$folder/kozo" && [ "$(wc -c <"$folder/kozo")" -eq "$size" ] && chmod u+x "$folder/kozo" || exit
 # In the background, since a shell puts off its traps until a command in the foreground has ended.
 exec 3<&0
 TMPDIR=$folder "$folder/kozo" "$@" <&3 3<&- &
-trap 'kill -CONT $! && sleep 2 && kill -KILL $!; wait $!; exit 1' TERM USR1
 wait $!
 status=$?
 [ $status -ne 126 ] || echo "kozo cannot run in ${folder%/*} on $(uname -n), which is $(uname -sm):" \

@@ -86,7 +86,7 @@ func allocation(ctx context.Context, wish job.Cluster) (room, error) {
 		}
 	}
 	granted, err := ask(ctx, "squeue", "--noheader", "--jobs="+os.Getenv("SLURM_JOB_ID"), "--states=RUNNING", "--Format=NodeList:|,tres-alloc:")
-	nodes, resources, running := strings.Cut(strings.TrimSpace(granted), "|")
+	nodes, resources, running := strings.Cut(ownLine(granted, os.Getenv("SLURM_JOB_NODELIST")), "|")
 	if !running {
 		return room{}, problem.New(problem.Launch, "%w: SLURM_JOB_ID names job %s: %w", launch.ErrUnfit, os.Getenv("SLURM_JOB_ID"),
 			cmp.Or(err, errors.New("it is not running"))).WithFix("If that allocation has ended, leave its shell or unset SLURM_JOB_ID.")
@@ -96,6 +96,13 @@ func allocation(ctx context.Context, wish job.Cluster) (room, error) {
 	perNode, _ := strconv.ParseInt(os.Getenv("SLURM_MEM_PER_NODE"), 10, 64)
 	r.nodes, r.memory = len(r.names), cmp.Or(perNode*mib, memoryOfACPU(resources)*int64(r.cpus))
 	return r, err
+}
+
+// ownLine picks this job out of squeue's listing. One task of an array has the array's own id, for which squeue lists
+// them all.
+func ownLine(listing, nodes string) string {
+	lines := strings.Split(strings.TrimSpace(listing), "\n")
+	return lines[max(slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, nodes+"|") }), 0)]
 }
 
 // memoryOfACPU reads a job's resources, such as cpu=6,mem=1.50G,node=3. The environment lacks a site's default memory.

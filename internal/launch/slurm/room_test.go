@@ -3,6 +3,9 @@ package slurm
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"kozo/internal/job"
@@ -67,6 +70,27 @@ func TestAnAllocationIsNotOverfilled(t *testing.T) {
 	for _, wish := range []job.Cluster{{Workers: 9}, {Workers: 3, CPUs: 3}, {Workers: 4, Memory: 501 * mib}} {
 		if err := r.share(&wish); !errors.Is(err, launch.ErrUnfit) {
 			t.Errorf("%+v: got %v", wish, err)
+		}
+	}
+}
+
+// The real engine is in test/clusters, with neither arrays nor a second cluster.
+func TestAllocationIsTheTasksOwn(t *testing.T) {
+	for listing, want := range map[string]string{
+		"n1|cpu=2,mem=2G\nn2|cpu=2,mem=2G\n": "n2",
+		"CLUSTER: other\nn3|cpu=2,mem=2G\n":  "n3",
+	} {
+		bin := t.TempDir()
+		for name, script := range map[string]string{"squeue": "printf '" + listing + "'", "scontrol": `echo "$3"`} {
+			if err := os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\n"+script), 0o700); err != nil {
+				t.Fatal(err)
+			}
+		}
+		t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+		t.Setenv("SLURM_JOB_ID", "7")
+		t.Setenv("SLURM_JOB_NODELIST", "n2")
+		if r, err := findRoom(t.Context(), job.Cluster{}); err != nil || !slices.Equal(r.names, []string{want}) {
+			t.Errorf("%q: got %q and %v", listing, r.names, err)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,5 +149,6 @@ func ask(ctx context.Context, name string, args ...string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("run %s: %w", name, err)
 	}
-	return string(out), nil
+	// Under SLURM_CLUSTERS, older versions name the cluster in spite of --noheader.
+	return regexp.MustCompile(`(?m)^\n?CLUSTER: .*\n`).ReplaceAllString(string(out), ""), nil
 }
