@@ -47,8 +47,8 @@ type deflater struct {
 	out bytes.Buffer
 }
 
-// shortStream is the size below which a harder search for matches finds next to no more.
-const shortStream = 1 << 10
+// Below shortStream bytes, shortLevel compresses as well as the default, and faster. Lower levels mostly give up.
+const shortStream, shortLevel = 1 << 10, 3
 
 // tinyStream is the size below which the library seeks no matches. It would still try a Huffman code, which takes
 // most of the time of a SequenceFile with compressed records, and whose table is about as long as the data.
@@ -61,7 +61,7 @@ func (*deflateFormat) compress(p *piece, with *compressors) (err error) {
 	}
 	state, level := &with.deflate, flate.DefaultCompression
 	if len(p.input) < shortStream {
-		state, level = &with.shortDeflate, flate.BestSpeed
+		state, level = &with.shortDeflate, shortLevel
 	}
 	d := made(state)
 	if d.Writer == nil {
