@@ -88,7 +88,7 @@ func (l *lister) widen(items []item) {
 func (l *lister) line(it item) {
 	name := it.name
 	if l.has("q") {
-		name = strings.Map(printable, name)
+		name = strings.Map(graphicOnly, name)
 	}
 	if l.has("C") {
 		l.printf("%s\n", name)
@@ -108,7 +108,7 @@ func (l *lister) line(it item) {
 	l.printf("%*s %s %s\n", l.size, l.formatSize(it.info.Size), it.info.ModTime.Local().Format("2006-01-02 15:04"), name)
 }
 
-func printable(r rune) rune {
+func graphicOnly(r rune) rune {
 	if unicode.IsGraphic(r) {
 		return r
 	}

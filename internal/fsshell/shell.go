@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"kozo/internal/conf"
-	"kozo/internal/problem"
+	"kozo/internal/printable"
 	"kozo/internal/store/resolve"
 )
 
@@ -114,9 +114,9 @@ func (sh *shell) dispatch(word string, args []string) error {
 	}
 	if v.sameAs != "" {
 		fmt.Fprintf(sh.Stderr, "%s: DEPRECATED: Please use '%s' instead.\n", name, v.sameAs)
-		words := strings.Fields(strings.TrimPrefix(v.sameAs, "-"))
-		v, _ = findVerb(words[0])
-		v.name, args = name, append(words[1:], args...)
+		var flags []string
+		v, flags = v.successor()
+		v.name, args = name, append(flags, args...)
 	}
 	sh.verb = v
 	args, err := sh.parseFlags(args)
@@ -141,10 +141,7 @@ func (sh *shell) fail(err error) {
 		return
 	}
 	sh.status = statusFailure
-	fmt.Fprintf(sh.Stderr, "%s: %v\n", sh.verb.name, err)
-	if fix := problem.FixOf(err); fix != "" {
-		fmt.Fprintln(sh.Stderr, "  fix:", fix)
-	}
+	fmt.Fprintf(sh.Stderr, "%s: %s\n", sh.verb.name, printable.Error(err))
 }
 
 func (sh *shell) printf(format string, args ...any) { fmt.Fprintf(sh.out, format, args...) }

@@ -240,7 +240,7 @@ func TestProgressLine(t *testing.T) {
 	m := &meter{totalFiles: 4, totalBytes: 8 << 20}
 	m.addFile()
 	m.addBytes(2 << 20)
-	if got, want := m.line(2*time.Second), "25%: 1/4 files, 2 MB of 8 MB, 1 MB/s, 6s left"; got != want {
+	if got, want := m.line(2*time.Second), "25%: 1/4 files, 2.0 MiB of 8.0 MiB, 1.0 MiB/s, 6s left"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

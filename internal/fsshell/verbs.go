@@ -76,6 +76,13 @@ func findVerb(name string) (verb, bool) {
 	return verb{}, false
 }
 
+// successor is the verb, with its flags, that a deprecated one stands for.
+func (v verb) successor() (_ verb, flags []string) {
+	words := strings.Fields(strings.TrimPrefix(v.sameAs, "-"))
+	v, _ = findVerb(words[0])
+	return v, words[1:]
+}
+
 // usageError is a command line that the verb cannot take.
 type usageError string
 
@@ -169,6 +176,9 @@ func (sh *shell) help(names []string) error {
 		v, ok := findVerb(name)
 		if !ok {
 			return misuse("%s: Unknown command", name)
+		}
+		if v.sameAs != "" {
+			v, _ = v.successor()
 		}
 		list = append(list, v)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"regexp"
 	"strings"
 
 	"kozo/internal/problem"
@@ -11,10 +12,6 @@ import (
 
 // statusRefused is what Java's exit(-1) comes to.
 const statusRefused = 255
-
-// calledJar is the file name of the jar by which streaming was called, if it was. The name tells which version of
-// Hadoop the caller was written for.
-var calledJar string
 
 func jar(args []string) int {
 	if len(args) == 0 {
@@ -26,12 +23,16 @@ func jar(args []string) int {
 			WithFix("For a streaming job, name a jar such as hadoop-streaming.jar; the file need not exist"))
 		return statusRefused
 	}
-	calledJar = path.Base(args[0])
-	return streaming(args[1:])
+	return runJob(args[1:], isHadoop1Jar(args[0]))
 }
 
 // isStreamingJar goes by the name alone, which may be a pattern that the shell found no file for.
 func isStreamingJar(file string) bool {
 	name := strings.Trim(strings.ToLower(path.Base(file)), "*")
 	return strings.HasPrefix(name, "streaming") || strings.Contains(name, "hadoop") && strings.Contains(name, "stream")
+}
+
+// isHadoop1Jar reports whether the caller was written for Hadoop 0.20 or 1.x, which left a history in the output.
+func isHadoop1Jar(file string) bool {
+	return regexp.MustCompile(`-(0\.20|1\.\d)`).MatchString(path.Base(file))
 }

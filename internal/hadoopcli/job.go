@@ -164,14 +164,7 @@ func jobStatus(out io.Writer, args []string) error {
 	fmt.Fprintf(out, "map() completion: %s\nreduce() completion: %s\n",
 		javatext.Float(float32(summary.Map)), javatext.Float(float32(summary.Reduce)))
 	fmt.Fprintf(out, "Job state: %s\nretired: false\nreason for failure: %s\n", jobState(summary), reason)
-	totals := job.Totals()
-	fmt.Fprintf(out, "Counters: %d\n", totals.Len())
-	for _, group := range inHadoopOrder(totals) {
-		fmt.Fprintf(out, "\t%s\n", printable.Line(group.Label))
-		for _, count := range group.Counters {
-			fmt.Fprintf(out, "\t\t%s=%d\n", printable.Line(count.Label), count.Value)
-		}
-	}
+	fmt.Fprintln(out, countersText(inHadoopOrder(job.Totals())))
 	return nil
 }
 

@@ -138,7 +138,7 @@ func printAttemptList(w io.Writer, job *history.Job, k historyKind) {
 
 func printLostByHost(w io.Writer, job *history.Job, state history.State) {
 	tasks := map[string][]string{}
-	for _, attempt := range startedAttempts(job, history.Setup, history.Map, history.Reduce, history.Cleanup) {
+	for _, attempt := range startedAttempts(job) {
 		if attempt.State == state {
 			tasks[attempt.Host] = append(tasks[attempt.Host], attempt.Task.ID)
 		}

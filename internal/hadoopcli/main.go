@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"kozo/internal/printable"
-	"kozo/internal/problem"
 )
 
 // verb is the word after the command's name. Every command takes every verb, since they have moved between the
@@ -119,12 +118,8 @@ func printVerbs(w io.Writer, name string) {
 	}
 }
 
-// printError prints a command's error with its fix.
 func printError(command string, err error) {
-	fmt.Fprintf(os.Stderr, "%s: %s\n", command, printable.Text(err.Error()))
-	if fix := problem.FixOf(err); fix != "" {
-		fmt.Fprintln(os.Stderr, "  fix:", printable.Text(fix))
-	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", command, printable.Error(err))
 }
 
 // logLine prints a record in the shape of Hadoop's log, which is how clients tell it from an error.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 
 	"kozo/internal/doctor"
 	"kozo/internal/engine"
@@ -21,7 +20,9 @@ const (
 	statusLaunchError   = 5
 )
 
-func streaming(args []string) int {
+func streaming(args []string) int { return runJob(args, false) }
+
+func runJob(args []string, historyInOutput bool) int {
 	request, err := engine.Parse(args, job.Hadoop)
 	if err != nil {
 		return refuseJob(err)
@@ -46,8 +47,7 @@ func streaming(args []string) int {
 	defer log.tracker.Close()
 	var afterword doctor.Afterword
 	end, err := engine.Run{
-		Request: request, Resolver: resolver, Printer: event.Printers{log, &afterword},
-		HistoryInOutput: regexp.MustCompile(`-(0\.20|1\.\d)`).MatchString(calledJar),
+		Request: request, Resolver: resolver, Printer: event.Printers{log, &afterword}, HistoryInOutput: historyInOutput,
 	}.Do()
 	if err != nil {
 		return refuseJob(err)

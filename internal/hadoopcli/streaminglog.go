@@ -8,6 +8,7 @@ import (
 	"kozo/internal/counter"
 	"kozo/internal/event"
 	"kozo/internal/id"
+	"kozo/internal/printable"
 	"kozo/internal/progress"
 	"kozo/internal/web"
 )
@@ -72,30 +73,31 @@ func (l *jobLog) progress(e event.Progress) {
 func (l *jobLog) end(e event.Ended) {
 	if e.Failure == nil {
 		logLine("INFO", "mapreduce.Job", fmt.Sprintf("Job %s completed successfully", l.job))
-		logCounters(e.Counters)
+		logLine("INFO", "mapreduce.Job", countersText(e.Counters.Groups()))
 		logLine("INFO", "streaming.StreamJob", "Output directory: "+l.output)
 		return
 	}
 	// Clients take the lines after a Task Id record for the error, and find none without one.
 	outcome := fmt.Sprintf("Job %s failed with state %s due to: ", l.job, e.State)
-	attempt := e.Failure.Attempt
-	if attempt == "" {
+	if attempt, err := id.ParseAttempt(e.Failure.Attempt); err != nil { // No attempt is to blame.
 		logLine("INFO", "mapreduce.Job", outcome+e.Failure.Text())
 	} else {
 		logLine("INFO", "mapreduce.Job", fmt.Sprintf("Task Id : %s, Status : FAILED\nError: %s", attempt, e.Failure.Text()))
-		logLine("INFO", "mapreduce.Job", outcome+"Task failed "+strings.Replace(attempt[:strings.LastIndexByte(attempt, '_')], "attempt", "task", 1))
+		logLine("INFO", "mapreduce.Job", outcome+"Task failed "+attempt.Task.String())
 	}
-	logCounters(e.Counters)
+	logLine("INFO", "mapreduce.Job", countersText(e.Counters.Groups()))
 }
 
-func logCounters(counters counter.Set) {
+// countersText is the block of counters that ends a job's log and its status.
+func countersText(groups []counter.Group) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Counters: %d", len(counters))
-	for _, group := range counters.Groups() {
-		fmt.Fprintf(&text, "\n\t%s", group.Label)
+	total := 0
+	for _, group := range groups {
+		total += len(group.Counters)
+		fmt.Fprintf(&text, "\n\t%s", printable.Line(group.Label))
 		for _, c := range group.Counters {
-			fmt.Fprintf(&text, "\n\t\t%s=%d", c.Label, c.Value)
+			fmt.Fprintf(&text, "\n\t\t%s=%d", printable.Line(c.Label), c.Value)
 		}
 	}
-	logLine("INFO", "mapreduce.Job", text.String())
+	return fmt.Sprintf("Counters: %d%s", total, &text)
 }

@@ -42,7 +42,7 @@ func factsOf(job *Job) facts {
 	got := facts{
 		ID: string(job.ID), Name: job.Name, User: job.User, Submit: job.Submit, Launch: job.Launch, Finish: job.Finish,
 		Maps: job.Maps, Reduces: job.Reduces, Hosts: len(job.Hosts()),
-		Attempts: map[Kind]Tally{Map: job.Tally(Map), Reduce: job.Tally(Reduce)},
+		Attempts: job.Tallies(),
 		Records:  known(job.Counters, counter.MapOutputRecords), Bytes: known(job.Counters, counter.MapOutputBytes),
 		Spilled: known(job.Counters, counter.SpilledRecords), MapSpilled: known(job.MapCounters, counter.SpilledRecords),
 		TaskSpilled: known(job.Sum(Map), counter.SpilledRecords),

@@ -8,11 +8,11 @@ import (
 	"kozo/internal/event"
 )
 
-// Attempts yields the attempts of the tasks of the given kinds, task by task.
+// Attempts yields the attempts of the tasks of the given kinds, or with none of all kinds, task by task.
 func (j *Job) Attempts(kinds ...Kind) iter.Seq[*Attempt] {
 	return func(yield func(*Attempt) bool) {
 		for _, task := range j.Tasks {
-			if !slices.Contains(kinds, task.Kind) {
+			if len(kinds) > 0 && !slices.Contains(kinds, task.Kind) {
 				continue
 			}
 			for _, attempt := range task.Attempts {
@@ -22,6 +22,16 @@ func (j *Job) Attempts(kinds ...Kind) iter.Seq[*Attempt] {
 			}
 		}
 	}
+}
+
+// Attempt returns the attempt with an id, or nil.
+func (j *Job) Attempt(id string) *Attempt {
+	for attempt := range j.Attempts() {
+		if attempt.ID == id {
+			return attempt
+		}
+	}
+	return nil
 }
 
 // Tally counts attempts by their last state.
@@ -48,6 +58,11 @@ func (j *Job) Tally(kind Kind) Tally {
 		}
 	}
 	return tally
+}
+
+// Tallies counts the attempts of the maps and of the reduces.
+func (j *Job) Tallies() map[Kind]Tally {
+	return map[Kind]Tally{Map: j.Tally(Map), Reduce: j.Tally(Reduce)}
 }
 
 // Done counts the tasks of one kind that have succeeded.
@@ -136,7 +151,7 @@ func (j *Job) Failure() *event.Failure {
 		return &event.Failure{Summary: strings.TrimSpace(j.Error)}
 	}
 	// In older versions a job's end gives no reason.
-	for attempt := range j.Attempts(Map, Reduce, Setup, Cleanup) {
+	for attempt := range j.Attempts() {
 		if j.State == Failed && attempt.State == Failed && attempt.Task.State == Failed {
 			return &event.Failure{Summary: "a task failed", Attempt: attempt.ID, Cause: strings.TrimSpace(attempt.Error)}
 		}

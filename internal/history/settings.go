@@ -5,7 +5,11 @@ import (
 	"fmt"
 	"html"
 	"maps"
+	"net/url"
 	"slices"
+	"strings"
+
+	"kozo/internal/conf"
 )
 
 func settingsXML(properties map[string]string) []byte {
@@ -51,4 +55,16 @@ func element(xml []byte, open, end string) string {
 	_, rest, _ := bytes.Cut(xml, []byte(open))
 	text, _, _ := bytes.Cut(rest, []byte(end))
 	return html.UnescapeString(string(text))
+}
+
+// ShownSetting is a setting's value for a person: a script's command is decoded, and secrets are masked, since Hadoop
+// saves most of them as they are.
+func ShownSetting(name, value string) string {
+	if conf.IsSecret(name) {
+		return conf.Mask
+	}
+	if command, err := url.QueryUnescape(value); err == nil && strings.HasSuffix(name, ".streamprocessor") {
+		value = command
+	}
+	return conf.MaskText(value)
 }

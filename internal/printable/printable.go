@@ -10,6 +10,8 @@ import (
 	"io"
 	"unicode"
 	"unicode/utf8"
+
+	"kozo/internal/problem"
 )
 
 // Line makes text safe to show as part of one line: tabs and newlines are escaped too.
@@ -17,6 +19,14 @@ func Line(text string) string { return string(escape(nil, []byte(text), false)) 
 
 // Text is Line for text of several lines, which keeps its tabs and newlines.
 func Text(text string) string { return string(escape(nil, []byte(text), true)) }
+
+// Error is Text for an error, with its fix, if it has one, on the next line.
+func Error(err error) string {
+	if fix := problem.FixOf(err); fix != "" {
+		return Text(err.Error() + "\n  fix: " + fix)
+	}
+	return Text(err.Error())
+}
 
 func escape(dst, text []byte, keepLayout bool) []byte {
 	for len(text) > 0 {

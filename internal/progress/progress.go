@@ -40,12 +40,17 @@ type Printer struct {
 	withStderr        int64
 }
 
+// MayRedraw reports whether out is a terminal whose user has not asked for plain lines.
+func MayRedraw(out *os.File) bool {
+	return term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == ""
+}
+
 // New returns a printer to out. A verbose one also tells of each attempt, and ends with all the counters.
 func New(out *os.File, verbose bool) *Printer {
 	p := &Printer{out: out, verbose: verbose}
-	if fd := int(out.Fd()); term.IsTerminal(fd) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == "" {
+	if MayRedraw(out) {
 		p.width = func() int {
-			if width, _, err := term.GetSize(fd); err == nil && width > 0 {
+			if width, _, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
 				return width
 			}
 			return 80
@@ -66,7 +71,7 @@ func (p *Printer) Print(e event.Event) {
 		p.plan = e
 	case event.WorkerJoined:
 		if p.verbose {
-			p.say("worker %s: %s, %s of memory", e.Name, show.Count(int64(e.Slots), "slot"), show.Bytes(e.Memory))
+			p.say("worker %s: %s, %s of memory", e.Name, show.Count(e.Slots, "slot"), show.Bytes(e.Memory))
 		}
 	case event.AttemptStarted:
 		if p.mapping = cmp.Or(p.mapping, e.Time); p.verbose {

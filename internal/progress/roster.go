@@ -25,7 +25,7 @@ func (r *Roster) Tell(e event.Event) (notice event.Notice, ok bool) {
 	switch e := e.(type) {
 	case event.Launched:
 		r.launch, r.hosts = e, map[string]string{}
-		notice = event.Notice{Time: e.Time, Text: fmt.Sprintf("asked %s for %s", e.Engine, show.Count(int64(e.Workers), "worker"))}
+		notice = event.Notice{Time: e.Time, Text: fmt.Sprintf("asked %s for %s", e.Engine, show.Count(e.Workers, "worker"))}
 	case event.Waiting:
 		notice = event.Notice{Time: e.Time, Text: "waiting for workers: " + e.Reason}
 	case event.WorkerJoined:
@@ -35,7 +35,7 @@ func (r *Roster) Tell(e event.Event) (notice event.Notice, ok bool) {
 	case event.WorkerLost:
 		notice = event.Notice{Time: e.Time, Warning: true, Text: fmt.Sprintf("%s on %s was lost", e.Name, r.hosts[e.Name])}
 		if len(e.Outputs) > 0 {
-			notice.Text += ", with the output of " + show.Count(int64(len(e.Outputs)), "map")
+			notice.Text += ", with the output of " + show.Count(len(e.Outputs), "map")
 		}
 		notice.Text += ": " + e.Reason
 		delete(r.hosts, e.Name)
@@ -50,7 +50,7 @@ func (r *Roster) joined(e event.WorkerJoined) event.Notice {
 		return event.Notice{}
 	}
 	r.told = e.Time
-	return event.Notice{Time: e.Time, Text: fmt.Sprintf("%s joined on %s; the job has %d of %s", e.Name, e.Host, len(r.hosts), show.Count(int64(r.launch.Workers), "worker"))}
+	return event.Notice{Time: e.Time, Text: fmt.Sprintf("%s joined on %s; the job has %d of %s", e.Name, e.Host, len(r.hosts), show.Count(r.launch.Workers, "worker"))}
 }
 
 // strength gives the workers present and asked for, and is empty for a run on this machine.

@@ -27,7 +27,7 @@ func (p *Printer) summary(end event.Ended) string {
 	}
 	lines := []string{
 		fmt.Sprintf("%s in %s: %s over %s, %s", head, elapsed,
-			show.Count(int64(p.plan.Maps), "map"), show.Bytes(p.plan.InputBytes), show.Count(int64(p.plan.Reduces), "reduce")),
+			show.Count(p.plan.Maps, "map"), show.Bytes(p.plan.InputBytes), show.Count(p.plan.Reduces, "reduce")),
 		"  records: " + records + show.Number(end.Counters[written]) + " out",
 		"  output:  " + strings.TrimPrefix(p.job.Output, "file:"),
 	}

@@ -22,8 +22,8 @@ func Bytes(n int64) string {
 }
 
 // Number groups the digits of n with commas.
-func Number(n int64) string {
-	digits := strconv.FormatInt(n, 10)
+func Number[N int | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
 	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
 		digits = digits[:at] + "," + digits[at:]
 	}
@@ -31,7 +31,7 @@ func Number(n int64) string {
 }
 
 // Count is n with a noun that takes an s in the plural.
-func Count(n int64, noun string) string {
+func Count[N int | int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
