@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"kozo/internal/doctor"
 	"kozo/internal/history"
 	"kozo/internal/locate"
-	"kozo/internal/printable"
 	"kozo/internal/problem"
 )
 
@@ -34,11 +31,9 @@ func doctorCommand() *cobra.Command {
 	var against, pick string
 	var hosts []string
 	cmd := &cobra.Command{
-		Use:   "doctor [JOB...]",
-		Short: "Say why a job failed or was slow, and what to change",
-		Long: `JOB is a job id, a job's output folder, a history file of any Hadoop version, or a folder of them, here or on
-hdfs:// or s3://. An id is looked for among kozo's jobs, and then in the history folders of the cluster that
-HADOOP_CONF_DIR describes. Left out, JOB is the latest job. Several jobs give one table, the most time lost first.`,
+		Use:               "doctor [JOB...]",
+		Short:             "Say why a job failed or was slow, and what to change",
+		Long:              jobHelp + "\nSeveral jobs give one table, the most time lost first.",
 		Example:           "  kozo doctor\n  kozo doctor job_1798883545408_0019 --against job_1798883545408_0012\n  kozo doctor hdfs:///mr-history/done/2026/12",
 		ValidArgsFunction: completeJob,
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -55,12 +50,7 @@ HADOOP_CONF_DIR describes. Left out, JOB is the latest job. Several jobs give on
 			if len(report.Jobs) == 0 {
 				return err
 			}
-			out := printable.NewWriter(cmd.OutOrStdout())
-			if asJSON {
-				return errors.Join(err, printJSON(out, report))
-			}
-			report.print(out)
-			return errors.Join(err, out.Flush())
+			return errors.Join(err, answer(cmd.OutOrStdout(), asJSON, report, report.print))
 		},
 	}
 	addJSONFlag(cmd, &asJSON)
@@ -73,23 +63,16 @@ HADOOP_CONF_DIR describes. Left out, JOB is the latest job. Several jobs give on
 
 // diagnoseAll ranks the jobs by the time that they lost. A name that cannot be read does not stop the others.
 func diagnoseAll(ctx context.Context, names []string, pick string, hosts []string) ([]*doctor.Diagnosis, error) {
-	var mu sync.Mutex
-	var all []*doctor.Diagnosis
-	err := locate.Each(ctx, names, func(job *history.Job) {
+	all, err := locate.Digests(ctx, names, func(job *history.Job) *doctor.Diagnosis {
 		if !isPicked(job, pick) {
-			return
+			return nil
 		}
-		diagnosis := doctor.Diagnose(job, hosts...)
-		mu.Lock()
-		defer mu.Unlock()
-		all = append(all, diagnosis)
+		return doctor.Diagnose(job, hosts...)
 	})
-	if len(all) == 0 && err == nil {
-		return nil, notHeld(strings.Join(names, " "), pick)
+	if all = slices.DeleteFunc(all, func(d *doctor.Diagnosis) bool { return d == nil }); len(all) == 0 {
+		return nil, cmp.Or(err, notHeld(pick, names...))
 	}
-	slices.SortFunc(all, func(a, b *doctor.Diagnosis) int {
-		return cmp.Or(cmp.Compare(b.Lost(), a.Lost()), cmp.Compare(a.ID, b.ID), cmp.Compare(a.History, b.History))
-	})
+	slices.SortStableFunc(all, func(a, b *doctor.Diagnosis) int { return cmp.Compare(b.Lost(), a.Lost()) })
 	return all, err
 }
 

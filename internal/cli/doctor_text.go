@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"kozo/internal/doctor"
 	"kozo/internal/history"
@@ -18,7 +16,7 @@ import (
 func (r doctorReport) print(w io.Writer) {
 	if len(r.Jobs) > 1 {
 		printRanking(w, r.Jobs)
-		// Several histories of one job cannot be told apart by --id.
+		// Jobs that share an id cannot be told apart by --id.
 		if !slices.ContainsFunc(r.Jobs, func(d *doctor.Diagnosis) bool { return d.ID != r.Jobs[0].ID }) {
 			for _, d := range r.Jobs {
 				fmt.Fprintln(w)
@@ -44,17 +42,13 @@ func stateOf(d *doctor.Diagnosis) history.State {
 
 // brief puts users' text on one line of limited length.
 func brief(text string, limit int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > limit {
-		runes = append(runes[:limit-3], '.', '.', '.')
-	}
-	return printable.Line(string(runes))
+	return printable.Line(show.Clip(strings.Join(strings.Fields(text), " "), limit))
 }
 
 func printDiagnosis(w io.Writer, d *doctor.Diagnosis) {
 	fmt.Fprintf(w, "%s  %s  %s", printable.Line(string(d.ID)), stateOf(d), show.Duration(d.Elapsed))
 	if d.Maps != nil {
-		fmt.Fprintf(w, "  %s, %s", show.Count(int64(*d.Maps), "map"), show.Count(int64(*d.Reduces), "reduce"))
+		fmt.Fprintf(w, "  %s, %s", show.Count(*d.Maps, "map"), show.Count(*d.Reduces, "reduce"))
 	}
 	fmt.Fprintf(w, "  %s\n", brief(d.Name, 60))
 	if len(d.Findings) == 0 && stateOf(d) == history.Succeeded {
@@ -77,14 +71,6 @@ func printDiagnosis(w io.Writer, d *doctor.Diagnosis) {
 	}
 }
 
-func causesOf(d *doctor.Diagnosis) string {
-	causes := make([]string, len(d.Findings))
-	for i, f := range d.Findings {
-		causes[i] = string(f.Cause)
-	}
-	return strings.Join(causes, ", ")
-}
-
 func printRanking(w io.Writer, jobs []*doctor.Diagnosis) {
 	table, troubled := newTable(w), 0
 	fmt.Fprintln(table, "JOB\tSTATE\tTIME\tLOST\tFINDINGS\tNAME")
@@ -93,44 +79,34 @@ func printRanking(w io.Writer, jobs []*doctor.Diagnosis) {
 		if len(d.Findings) > 0 {
 			lost, troubled = show.Duration(d.Lost()), troubled+1
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", printable.Line(string(d.ID)), stateOf(d), show.Duration(d.Elapsed), lost, cmp.Or(causesOf(d), "-"), brief(d.Name, 40))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", printable.Line(string(d.ID)), stateOf(d), show.Duration(d.Elapsed), lost, cmp.Or(doctor.Causes(d.Findings), "-"), brief(d.Name, 40))
 	}
 	_ = table.Flush() // w keeps the error.
-	fmt.Fprintf(w, "\n%s, %s with findings.\n", show.Count(int64(len(jobs)), "job"), show.Number(int64(troubled)))
+	fmt.Fprintf(w, "\n%s, %s with findings.\n", show.Count(len(jobs), "job"), show.Number(troubled))
 }
 
 func printComparison(w io.Writer, c *doctorAgainst) {
-	fmt.Fprintf(w, "\nAgainst %s (%s; findings: %s)\n\n", printable.Line(string(c.Before)), stateOf(c.Diagnosis), cmp.Or(causesOf(c.Diagnosis), "none"))
+	fmt.Fprintf(w, "\nAgainst %s (%s; findings: %s)\n\n", printable.Line(string(c.Before)), stateOf(c.Diagnosis), cmp.Or(doctor.Causes(c.Diagnosis.Findings), "none"))
 	table := newTable(w)
 	fmt.Fprintln(table, "MEASURE\tBEFORE\tNOW\tCHANGE")
 	for _, m := range c.Measures {
-		change := "same"
-		if m.After > m.Before {
-			change = "+" + quantity(m.After-m.Before, m.Unit)
-		} else if m.After < m.Before {
-			change = "-" + quantity(m.Before-m.After, m.Unit)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", m.Name, quantity(m.Before, m.Unit), quantity(m.After, m.Unit), change)
-	}
-	value := func(v *string) string {
-		if v == nil {
-			return "(unset)"
-		}
-		return printable.Line(*v)
+		before, after, change := m.Texts()
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", m.Name, before, after, change)
 	}
 	_ = table.Flush() // w keeps the error.
 	switch {
 	case c.Settings == nil:
 		fmt.Fprintln(w, "\nThe settings cannot be compared: a history has no _conf.xml beside it.")
 	case c.SettingsOmitted > 0:
-		fmt.Fprintf(w, "\nSettings that changed, apart from %s that only one of the two engines records:\n", show.Number(int64(c.SettingsOmitted)))
+		fmt.Fprintf(w, "\nSettings that changed, apart from %s that only one of the two engines records:\n", show.Number(c.SettingsOmitted))
 	case len(c.Settings) == 0:
 		fmt.Fprintln(w, "\nThe settings are the same.")
 	default:
 		fmt.Fprintln(w, "\nSettings that changed:")
 	}
 	for _, s := range c.Settings {
-		fmt.Fprintf(w, "  %s: %s -> %s\n", printable.Line(s.Name), value(s.Before), value(s.After))
+		before, after := s.Texts()
+		fmt.Fprintf(w, "  %s\n", printable.Line(s.Name+": "+before+" -> "+after))
 	}
 	if len(c.HostsGone) > 0 {
 		fmt.Fprintln(w, "Hosts used only before:", brief(strings.Join(c.HostsGone, ", "), 200))
@@ -138,14 +114,4 @@ func printComparison(w io.Writer, c *doctorAgainst) {
 	if len(c.HostsNew) > 0 {
 		fmt.Fprintln(w, "Hosts used only now:", brief(strings.Join(c.HostsNew, ", "), 200))
 	}
-}
-
-func quantity(value float64, unit string) string {
-	switch unit {
-	case "seconds":
-		return show.Duration(time.Duration(math.Round(value*1000)) * time.Millisecond)
-	case "bytes":
-		return show.Bytes(int64(value))
-	}
-	return show.Number(int64(value))
 }

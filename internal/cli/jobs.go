@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kozo/internal/history"
+	"kozo/internal/locate"
 	"kozo/internal/printable"
 	"kozo/internal/show"
 )
@@ -16,23 +19,19 @@ import (
 func jobsCommand() *cobra.Command {
 	var asJSON, all bool
 	cmd := &cobra.Command{
-		Use:               "jobs",
-		Short:             "List running and finished jobs",
-		Long:              fmt.Sprintf("Lists the running jobs and the latest %d, oldest first. With --all or --json it lists all that are kept.", recentJobs),
-		Args:              cobra.NoArgs,
-		Example:           "  kozo jobs\n  kozo jobs --json",
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			jobs, err := history.List()
-			if err != nil {
+		Use:   "jobs [JOB...]",
+		Short: "List running and finished jobs",
+		Long: fmt.Sprintf(`Lists the running jobs and the latest %d, oldest first. With --all or --json it lists all that are kept.
+Given folders or files of histories, of any Hadoop version, it lists all the jobs in those.`, recentJobs),
+		Example: "  kozo jobs\n  kozo jobs histories --json",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			jobs, err := listJobs(cmd.Context(), names)
+			if err != nil && len(jobs) == 0 {
 				return err
 			}
-			out := printable.NewWriter(cmd.OutOrStdout())
-			if asJSON {
-				return printJSON(out, map[string]any{"jobs": jobs})
-			}
-			printJobs(out, jobs, all)
-			return out.Flush()
+			return errors.Join(err, answer(cmd.OutOrStdout(), asJSON, map[string]any{"jobs": jobs}, func(w io.Writer) {
+				printJobs(w, jobs, all || len(names) > 0)
+			}))
 		},
 	}
 	addJSONFlag(cmd, &asJSON)
@@ -41,6 +40,13 @@ func jobsCommand() *cobra.Command {
 }
 
 const recentJobs = 20
+
+func listJobs(ctx context.Context, names []string) ([]history.Summary, error) {
+	if len(names) == 0 {
+		return history.List()
+	}
+	return locate.Digests(ctx, names, (*history.Job).Summary)
+}
 
 func printJobs(w io.Writer, jobs []history.Summary, all bool) {
 	if len(jobs) == 0 {
@@ -56,7 +62,7 @@ func printJobs(w io.Writer, jobs []history.Summary, all bool) {
 	table := newTable(w)
 	fmt.Fprintln(table, "JOB\tSTATE\tSTARTED\tTIME\tMAPS\tREDUCES\tNAME")
 	for _, job := range shown {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d/%d\t%d/%d\t%s\n", job.ID, job.State, job.Submit.Time().Format(time.DateTime),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d/%d\t%d/%d\t%s\n", printable.Line(string(job.ID)), job.State, job.Submit.Time().Format(time.DateTime),
 			show.Duration(job.Elapsed(time.Now())), job.MapsDone, job.Maps, job.ReducesDone, job.Reduces, printable.Line(job.Name))
 	}
 	_ = table.Flush() // w keeps the error.

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"kozo/internal/history"
 	"kozo/internal/home"
-	"kozo/internal/printable"
 	"kozo/internal/problem"
 )
 
@@ -32,13 +32,11 @@ func killCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out := printable.NewWriter(cmd.OutOrStdout())
-			if asJSON {
-				err = printJSON(out, job)
-			} else if killed {
-				fmt.Fprintf(out, "Killed %s\n", job.ID)
-				err = out.Flush()
-			}
+			err = answer(cmd.OutOrStdout(), asJSON, job, func(w io.Writer) {
+				if killed {
+					fmt.Fprintln(w, "Killed", job.ID)
+				}
+			})
 			if err == nil && !killed {
 				err = fmt.Errorf("%s had already ended: %s", job.ID, job.State)
 			}

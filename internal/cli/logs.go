@@ -64,22 +64,20 @@ func printAttemptLog(out *printable.Writer, notes io.Writer, wanted id.Attempt, 
 		return err
 	}
 	job, name := history.Load(entry), wanted.String()
-	for attempt := range job.Attempts(history.Map, history.Reduce) {
-		if attempt.ID != name {
-			continue
-		}
-		log := job.Log(attempt)
-		if asJSON {
-			return printLogsJSON(out, job, []history.Log{log})
-		}
-		if log.Size == 0 {
-			fmt.Fprintf(notes, "%s has written nothing to stderr\n", name)
-		}
-		printLeftFiles(notes, log)
-		return log.Copy(out, 0)
+	attempt := job.Attempt(name)
+	if attempt == nil {
+		return problem.New(problem.Failure, "%s has no attempt %s", job.ID, name).
+			WithFix("`kozo logs %s` prints the logs of all its attempts", job.ID)
 	}
-	return problem.New(problem.Failure, "%s has no attempt %s", job.ID, name).
-		WithFix("`kozo logs %s` prints the logs of all its attempts", job.ID)
+	log := job.Log(attempt)
+	if asJSON {
+		return printLogsJSON(out, job, []history.Log{log})
+	}
+	if log.Size == 0 {
+		fmt.Fprintf(notes, "%s has written nothing to stderr\n", name)
+	}
+	printLeftFiles(notes, log)
+	return log.Copy(out, 0)
 }
 
 func printJobLogs(out *printable.Writer, notes io.Writer, job *history.Job, asJSON bool) error {

@@ -12,8 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kozo/internal/id"
-	"kozo/internal/printable"
 	"kozo/internal/problem"
 	"kozo/internal/report"
 )
@@ -26,10 +24,9 @@ type reportOptions struct {
 func reportCommand() *cobra.Command {
 	var options reportOptions
 	cmd := &cobra.Command{
-		Use:   "report [JOB]",
-		Short: "Write a job's findings, time chart and counters as a page or a workbook",
-		Long: `JOB is a job id, a job's output folder, a history file of any Hadoop version, or a folder of them.
-Left out, it is the latest job.`,
+		Use:               "report [JOB]",
+		Short:             "Write a job's findings, time chart and counters as a page or a workbook",
+		Long:              jobHelp,
 		Example:           "  kozo report -o job.html\n  kozo report job_1798883545408_0019 -o job.xlsx\n  kozo report new-out --against old-out --redact",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeJob,
@@ -59,32 +56,23 @@ func (o reportOptions) run(ctx context.Context, stdout io.Writer, name string) e
 	if err != nil {
 		return err
 	}
-	var against []*report.View
+	var earlier *report.View
 	if o.against != "" {
-		other, err := o.view(ctx, o.against, "")
-		if err != nil {
+		if earlier, err = o.view(ctx, o.against, ""); err != nil {
 			return fmt.Errorf("--against: %w", err)
 		}
-		against = append(against, other)
 	}
 	path := cmp.Or(o.output, filepath.Base(string(view.ID))+".html")
 	if err := replaceFile(path, func(w io.Writer) error {
 		if format == ".xlsx" {
 			return report.WriteWorkbook(w, view)
 		}
-		return report.WriteHTML(w, view, against...)
+		return report.WriteHTML(w, view, earlier)
 	}); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
-	out := printable.NewWriter(stdout)
-	if o.asJSON {
-		return printJSON(out, struct {
-			ID   id.Job `json:"id"`
-			Path string `json:"path"`
-		}{view.ID, path})
-	}
-	fmt.Fprintf(out, "Wrote %s\n", path)
-	return out.Flush()
+	result := map[string]any{"id": view.ID, "path": path}
+	return answer(stdout, o.asJSON, result, func(w io.Writer) { fmt.Fprintln(w, "Wrote", path) })
 }
 
 func (o reportOptions) view(ctx context.Context, name, pick string) (*report.View, error) {

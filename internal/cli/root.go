@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -76,7 +77,11 @@ func Main(args []string) int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	root.SetArgs(withTwoDashes(root, args))
 	cmd, err := root.ExecuteC()
-	if err != nil && !started {
+	switch {
+	case err == nil || started:
+	case cmd == root && slices.ContainsFunc(args, func(word string) bool { return word == "-input" || word == "--input" }):
+		err = problem.New(problem.Usage, "these are a job's options, with no command for them").WithFix("put them straight after `kozo run`")
+	default:
 		err = problem.New(problem.Usage, "%w", err).WithFix("See '%s --help'", cmd.CommandPath())
 	}
 	return reportError(os.Stderr, err)
@@ -97,10 +102,7 @@ func reportError(w io.Writer, err error) int {
 		fmt.Fprintln(w, "kozo: interrupted")
 		return statusInterrupted
 	}
-	fmt.Fprintln(w, "kozo:", printable.Text(err.Error()))
-	if fix := problem.FixOf(err); fix != "" {
-		fmt.Fprintln(w, "  fix:", printable.Text(fix))
-	}
+	fmt.Fprintln(w, "kozo:", printable.Error(err))
 	if problem.KindOf(err) == problem.Usage {
 		return statusUsage
 	}

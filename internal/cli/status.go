@@ -12,23 +12,22 @@ import (
 
 	"kozo/internal/event"
 	"kozo/internal/history"
-	"kozo/internal/locate"
 	"kozo/internal/printable"
 	"kozo/internal/show"
 )
 
 func statusCommand() *cobra.Command {
 	var asJSON bool
+	var pick string
 	cmd := &cobra.Command{
-		Use:   "status [JOB]",
-		Short: "Show a job's progress, workers, failure and counters",
-		Long: `JOB is a job id, a job's output folder, a history file of any Hadoop version, or a folder of them.
-Left out, it is the latest job.`,
+		Use:               "status [JOB]",
+		Short:             "Show a job's progress, workers, failure and counters",
+		Long:              jobHelp,
 		Args:              cobra.MaximumNArgs(1),
 		Example:           "  kozo status\n  kozo status job_1798883545408_0019 --json",
 		ValidArgsFunction: completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			jobs, findErr := locate.Jobs(cmd.Context(), strings.Join(args, ""))
+			jobs, findErr := pickJobs(cmd.Context(), strings.Join(args, ""), pick)
 			out := printable.NewWriter(cmd.OutOrStdout())
 			for i, job := range jobs {
 				if asJSON {
@@ -46,6 +45,7 @@ Left out, it is the latest job.`,
 		},
 	}
 	addJSONFlag(cmd, &asJSON)
+	addPickFlag(cmd, &pick)
 	return cmd
 }
 
@@ -82,7 +82,7 @@ func newAttemptJSON(job *history.Job, a *history.Attempt) attemptJSON {
 func newStatusJSON(job *history.Job) statusJSON {
 	status := statusJSON{
 		Summary:  job.Summary(),
-		Attempts: map[history.Kind]history.Tally{history.Map: job.Tally(history.Map), history.Reduce: job.Tally(history.Reduce)},
+		Attempts: job.Tallies(),
 		Hosts:    append([]string{}, job.Hosts()...),
 		Workers:  workersOf(job), Running: []attemptJSON{}, Notices: []history.Notice{},
 		Failure: job.Failure(), Counters: history.NewCounterMap(job.Totals().Set()),
@@ -117,9 +117,12 @@ func printStatus(w io.Writer, job *history.Job) {
 	}
 	row("name", job.Name)
 	row("user", job.User)
+	if job.Run == nil { // kozo writes "default", for Hadoop's reader.
+		row("queue", job.Queue)
+	}
 	row("output", summary.Output)
 	if job.Run != nil && job.Launch > 0 {
-		row("input", show.Count(int64(job.Run.Plan.Files), "file")+", "+show.Bytes(job.Run.Plan.InputBytes))
+		row("input", show.Count(job.Run.Plan.Files, "file")+", "+show.Bytes(job.Run.Plan.InputBytes))
 	}
 	if job.Submit > 0 {
 		row("started", job.Submit.Time().Format(time.DateTime))
@@ -128,7 +131,7 @@ func printStatus(w io.Writer, job *history.Job) {
 		row("time", show.Duration(elapsed))
 	}
 	if run := job.Run; run != nil && run.Cluster != nil {
-		row("cluster", fmt.Sprintf("%s, %d of %s", run.Cluster.Engine, run.Present(), show.Count(int64(run.Cluster.Workers), "worker")))
+		row("cluster", fmt.Sprintf("%s, %d of %s", run.Cluster.Engine, run.Present(), show.Count(run.Cluster.Workers, "worker")))
 		row("waiting", run.Waiting())
 	}
 	if job.Launch > 0 {

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"kozo/internal/job"
-	"kozo/internal/printable"
 	"kozo/internal/show"
 	"kozo/internal/trial"
 )
@@ -40,13 +39,7 @@ the answer depends on the order of a key's values, on the splits or on the combi
 			if err != nil {
 				return err
 			}
-			out := printable.NewWriter(cmd.OutOrStdout())
-			if request.JSON {
-				err = printJSON(out, report)
-			} else {
-				printTrial(out, report)
-				err = out.Flush()
-			}
+			err = answer(cmd.OutOrStdout(), request.JSON, report, func(w io.Writer) { printTrial(w, report) })
 			if err == nil && !report.OK {
 				return exit(statusFailure)
 			}
@@ -55,21 +48,19 @@ the answer depends on the order of a key's values, on the splits or on the combi
 	}
 }
 
-func countOf(n int, noun string) string { return show.Count(int64(n), noun) }
-
 func printTrial(w io.Writer, r *trial.Report) {
-	input := fmt.Sprintf("%s, %s", countOf(r.Sample.InputFiles, "file"), show.Bytes(r.Sample.InputBytes))
+	input := fmt.Sprintf("%s, %s", show.Count(r.Sample.InputFiles, "file"), show.Bytes(r.Sample.InputBytes))
 	if r.Sample.Whole {
 		fmt.Fprintf(w, "sample: all of the input (%s)\n", input)
 	} else {
-		fmt.Fprintf(w, "sample: %s from %s (the input is %s)\n", countOf(r.Sample.Records, "record"), countOf(r.Sample.Files, "file"), input)
+		fmt.Fprintf(w, "sample: %s from %s (the input is %s)\n", show.Count(r.Sample.Records, "record"), show.Count(r.Sample.Files, "file"), input)
 	}
 	for _, stage := range r.Stages {
 		heading := "after the " + stage.Name
 		if stage.Name == "input" {
 			heading = stage.Name
 		}
-		fmt.Fprintf(w, "\n%s: %s\n", heading, countOf(stage.Records, "record"))
+		fmt.Fprintf(w, "\n%s: %s\n", heading, show.Count(stage.Records, "record"))
 		for _, line := range stage.First {
 			fmt.Fprintln(w, " ", line)
 		}
@@ -106,7 +97,7 @@ func printSpread(w io.Writer, spread *trial.Spread) {
 	}
 	percent := func(n int) string { return fmt.Sprintf("%.1f%%", 100*float64(n)/float64(records)) }
 	fmt.Fprintf(w, "\nspread: %s over %s; the heaviest, \"%s\", has %s of the mapper's records\n",
-		countOf(keys, "key"), countOf(len(numbers), "reducer"), spread.HeaviestKey, percent(spread.HeaviestRecords))
+		show.Count(keys, "key"), show.Count(len(numbers), "reducer"), spread.HeaviestKey, percent(spread.HeaviestRecords))
 	if len(numbers) == 1 {
 		return
 	}
@@ -116,17 +107,17 @@ func printSpread(w io.Writer, spread *trial.Spread) {
 	table := newTable(w)
 	for _, number := range numbers[:min(len(numbers), shown)] {
 		share := spread.Reducers[number]
-		fmt.Fprintf(table, "  reducer %d\t%s\t%s\t%s\t%s\n", number, countOf(share.Keys, "key"), countOf(share.Records, "record"),
+		fmt.Fprintf(table, "  reducer %d\t%s\t%s\t%s\t%s\n", number, show.Count(share.Keys, "key"), show.Count(share.Records, "record"),
 			percent(share.Records), strings.Repeat("#", (barWidth*share.Records+records-1)/records))
 	}
 	_ = table.Flush() // w keeps the error.
 	if len(numbers) > shown {
-		fmt.Fprintf(w, "  and %s with no more than those; %s in all got nothing\n", show.Number(int64(len(numbers)-shown)), show.Number(int64(empty)))
+		fmt.Fprintf(w, "  and %s with no more than those; %s in all got nothing\n", show.Number(len(numbers)-shown), show.Number(empty))
 	}
 }
 
 func printExample(w io.Writer, e *trial.Example) {
-	printExcerpt(w, fmt.Sprintf("given %s from the %s", countOf(e.Records, "record"), e.Stage), e.Excerpt)
+	printExcerpt(w, fmt.Sprintf("given %s from the %s", show.Count(e.Records, "record"), e.Stage), e.Excerpt)
 	for _, answer := range e.Answers {
 		switch {
 		case answer.Failure != nil:
@@ -145,6 +136,6 @@ func printExcerpt(w io.Writer, heading string, e trial.Excerpt) {
 		fmt.Fprintln(w, "   ", line)
 	}
 	if more := e.Records - len(e.First); more > 0 {
-		fmt.Fprintf(w, "    and %s more\n", show.Number(int64(more)))
+		fmt.Fprintf(w, "    and %s more\n", show.Number(more))
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kozo/internal/locate"
 	"kozo/internal/web"
 )
 
@@ -26,10 +25,11 @@ a job id or an output folder.`,
 		Example:           "  kozo ui\n  kozo ui histories --port 8080",
 		ValidArgsFunction: completeJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			library, err := readLibrary(cmd, args)
-			if err != nil {
+			library, err := web.ReadLibrary(cmd.Context(), args)
+			if err != nil && len(library) == 0 {
 				return err
 			}
+			reportError(cmd.ErrOrStderr(), err) // The files that can be read are still served.
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			return web.Serve(ctx, library, int(port), func(url string) {
@@ -44,25 +44,4 @@ a job id or an output folder.`,
 	cmd.Flags().Uint16Var(&port, "port", 0, "the `PORT` to listen on (default 50030 if it is free)")
 	addJSONFlag(cmd, &asJSON)
 	return cmd
-}
-
-// readLibrary reports the files that cannot be read, and fails only if that leaves nothing.
-func readLibrary(cmd *cobra.Command, names []string) (*web.Library, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	finder, err := locate.Native()
-	if err != nil {
-		return nil, err
-	}
-	defer finder.Close()
-	library := &web.Library{}
-	for _, name := range names {
-		if err := finder.Each(cmd.Context(), name, library.Add); err != nil && library.Len() == 0 {
-			return nil, err
-		} else if err != nil {
-			reportError(cmd.ErrOrStderr(), err)
-		}
-	}
-	return library, nil
 }

@@ -123,9 +123,23 @@ func (e *exam) tryCombiner() string {
 			add("-cmdenv", variable)
 		}
 	}
-	add("-input", e.setting("mapreduce.input.fileinputformat.inputdir"))
+	add("-input", fewInputs(e.setting("mapreduce.input.fileinputformat.inputdir")))
 	add("-mapper", mapper)
 	add("-combiner", reducer)
 	add("-reducer", reducer)
 	return show.Command(words...)
+}
+
+// fewInputs turns a job's stored list of inputs back into the value of -input. Of a long list, such as a shell makes
+// of a glob, it keeps the first, the last and some between: a trial reads only a sample in any case.
+func fewInputs(list string) string {
+	const most = 4
+	paths := strings.Split(strings.NewReplacer(`\\`, `\`, `\,`, ",", ",", "\x00").Replace(list), "\x00")
+	if len(paths) > most {
+		for i := range most {
+			paths[i] = paths[i*(len(paths)-1)/(most-1)]
+		}
+		paths = paths[:most]
+	}
+	return strings.Join(paths, ",")
 }

@@ -10,6 +10,7 @@ import (
 	"kozo/internal/counter"
 	"kozo/internal/history"
 	"kozo/internal/id"
+	"kozo/internal/show"
 )
 
 // Comparison is what changed from one run to another.
@@ -34,12 +35,47 @@ type SettingChange struct {
 	After  *string `json:"after"`
 }
 
+// Texts gives the two values for a person. Of long ones, such as lists of paths, it gives the part where they first differ.
+func (s SettingChange) Texts() (before, after string) {
+	const limit, lead = 100, 30
+	before, after = *cmp.Or(s.Before, new("(unset)")), *cmp.Or(s.After, new("(unset)"))
+	same := 0
+	for same < min(len(before), len(after)) && before[same] == after[same] {
+		same++
+	}
+	if same > limit-lead && max(len(before), len(after)) > limit {
+		before, after = "..."+show.Tail(before, len(before)-same+lead), "..."+show.Tail(after, len(after)-same+lead)
+	}
+	return show.Clip(before, limit), show.Clip(after, limit)
+}
+
 // Measure is a quantity in both runs. Its Unit is "seconds", "bytes" or "count".
 type Measure struct {
 	Name   string  `json:"name"`
 	Unit   string  `json:"unit"`
 	Before float64 `json:"before"`
 	After  float64 `json:"after"`
+}
+
+// Texts gives the two values, and the change from one to the other, for a person.
+func (m Measure) Texts() (before, after, change string) {
+	switch change = "same"; {
+	case m.After > m.Before:
+		change = "+" + m.text(m.After-m.Before)
+	case m.After < m.Before:
+		change = "-" + m.text(m.Before-m.After)
+	}
+	return m.text(m.Before), m.text(m.After), change
+}
+
+func (m Measure) text(value float64) string {
+	switch m.Unit {
+	case "seconds":
+		return took(value)
+	case "bytes":
+		return size(value)
+	}
+	return show.Number(int64(value))
 }
 
 // Compare lists the differences between two runs. Hadoop saves its hundreds of defaults with each job, so across engines
@@ -88,16 +124,10 @@ func lastingSettings(job *history.Job) map[string]string {
 
 func changedSettings(before, after map[string]string) []SettingChange {
 	shown := func(settings map[string]string, name string) *string {
-		switch value, ok := settings[name]; {
-		case !ok:
-			return nil
-		case conf.IsSecret(name):
-			return new(conf.Mask)
-		case strings.HasSuffix(name, ".streamprocessor"):
-			return new(conf.MaskText(command(value)))
-		default:
-			return new(conf.MaskText(value))
+		if value, ok := settings[name]; ok {
+			return new(history.ShownSetting(name, value))
 		}
+		return nil
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)

@@ -113,7 +113,7 @@ func describe(job *history.Job) *Diagnosis {
 	d := &Diagnosis{
 		ID: job.ID, Name: job.Name, User: job.User, History: job.Path,
 		Submit: known(job.Submit), Launch: known(job.Launch), Finish: known(job.Finish),
-		Attempts: map[history.Kind]history.Tally{history.Map: job.Tally(history.Map), history.Reduce: job.Tally(history.Reduce)},
+		Attempts: job.Tallies(),
 		Checks:   []Check{}, Findings: []Finding{}, Notes: []string{},
 		Elapsed: job.Submit.Until(lastRecord(job)),
 	}

@@ -34,7 +34,7 @@ func (e *exam) failures() []*failure {
 			continue
 		}
 		reason := reasonOf(attempt)
-		kind := kindOf(reason)
+		kind := ErrorKind(reason)
 		if byKind[kind] == nil {
 			byKind[kind] = &failure{reason: reason}
 			groups = append(groups, byKind[kind])
@@ -69,8 +69,8 @@ func reasonOf(a *history.Attempt) string {
 	return cmp.Or(clip(first, 400), "no reason was recorded")
 }
 
-// kindOf drops the words of an error that differ between attempts: those with digits, apart from an exit status.
-func kindOf(reason string) string {
+// ErrorKind drops the words of an error that differ between attempts: those with digits, apart from an exit status.
+func ErrorKind(reason string) string {
 	var kept []string
 	before := ""
 	for word := range strings.FieldsSeq(reason) {

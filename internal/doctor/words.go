@@ -57,6 +57,15 @@ func some(names []string) string {
 // clip cuts users' text to a length that suits one line. It masks first, since half a URI is not known for one.
 func clip(text string, limit int) string { return show.Clip(conf.MaskLines(text), limit) }
 
+// Causes lists the findings' causes on one line.
+func Causes(findings []Finding) string {
+	causes := make([]string, len(findings))
+	for i, f := range findings {
+		causes[i] = string(f.Cause)
+	}
+	return strings.Join(causes, ", ")
+}
+
 // Text lays the finding out for a person, in a job that took elapsed: a heading, and indented lines.
 func (f Finding) Text(elapsed time.Duration) string {
 	var text strings.Builder

@@ -57,3 +57,22 @@ func TestMoreAttemptsAtOnceThanTasks(t *testing.T) {
 	spare := mapTry(0, host(5), 10, 65).with(func(a *try) { a.number, a.status = 1, "KILLED" })
 	says(t, Diagnose(hadoop1(t, append(waves(2, like(4, 60)...), spare))), "4 maps, up to 5 attempts at once")
 }
+
+func TestATrialGetsAFewInputsAsTheyWereTyped(t *testing.T) {
+	for list, want := range map[string]string{"a,b": "a,b", `logs/{a\,b},c\\*`: `logs/{a,b},c\*`, "0,1,2,3,4,5,6,7,8,9": "0,3,6,9"} {
+		if got := fewInputs(list); got != want {
+			t.Errorf("%s gives %s, want %s", list, got, want)
+		}
+	}
+}
+
+func TestLongSettingsShowWhereTheyDiffer(t *testing.T) {
+	days := strings.Repeat("logs/day.gz,", 50)
+	before, after := SettingChange{Before: new(days + "old," + days), After: new(days + "new," + days)}.Texts()
+	if len(before) > 110 || len(after) > 110 || !strings.Contains(before, ".gz,old,") || !strings.Contains(after, ".gz,new,") {
+		t.Errorf("%s -> %s", before, after)
+	}
+	if before, after = (SettingChange{After: new(" ")}).Texts(); before != "(unset)" || after != " " {
+		t.Errorf("%q -> %q", before, after)
+	}
+}

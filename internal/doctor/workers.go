@@ -129,7 +129,7 @@ func (e *exam) accountOfCasualties() []string {
 		lines = append(lines, fmt.Sprintf("%s was %s after %s: %s", placeOfWorker(worker), state, took(e.job.Submit.Until(incident.Time).Seconds()), firstLine(reason)))
 	}
 	if more := len(casualties) - shown; more > 0 {
-		lines = append(lines, fmt.Sprintf("So were %s more.", show.Number(int64(more))))
+		lines = append(lines, fmt.Sprintf("So were %s more.", show.Number(more)))
 	}
 	return lines
 }

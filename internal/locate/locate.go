@@ -10,8 +10,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
-	"sync"
 
 	"kozo/internal/conf"
 	"kozo/internal/history"
@@ -42,9 +40,18 @@ func Native() (Finder, error) {
 // Close closes the stores that were opened.
 func (f Finder) Close() error { return f.Resolver.Close() }
 
-// Each is Finder.Each for several names, with a Native finder. A name that fails does not stop the others. A job in
-// the data directory is found whatever is wrong with Hadoop's settings.
-func Each(ctx context.Context, names []string, visit func(*history.Job)) error {
+// Jobs is Find with a Native finder.
+func Jobs(ctx context.Context, name string) ([]*history.Job, error) {
+	return Digests(ctx, []string{name}, whole)
+}
+
+func whole(job *history.Job) *history.Job { return job }
+
+// Digests is Jobs for several names, and for a caller that need not hold every job at once: it keeps only what digest,
+// which is called from several goroutines, makes of each. A name that fails does not stop the others. A job in the
+// data directory is found whatever is wrong with Hadoop's settings.
+func Digests[T any](ctx context.Context, names []string, digest func(*history.Job) T) ([]T, error) {
+	found := newCollection(digest)
 	var finder Finder
 	var errs []error
 	for _, name := range names {
@@ -52,48 +59,31 @@ func Each(ctx context.Context, names []string, visit func(*history.Job)) error {
 			continue
 		}
 		if entry, err := home.Find(name); err == nil {
-			visit(history.Load(entry))
+			found.add(history.Load(entry))
 			continue
 		}
 		if finder.Resolver == nil {
 			var err error
 			if finder, err = Native(); err != nil {
-				return err
+				return found.sorted(), err
 			}
 			defer finder.Close()
 		}
-		errs = append(errs, finder.Each(ctx, name, visit))
+		errs = append(errs, finder.each(ctx, name, found.add))
 	}
-	return errors.Join(errs...)
+	return found.sorted(), errors.Join(errs...)
 }
 
-// Jobs is Find with a Native finder.
-func Jobs(ctx context.Context, name string) ([]*history.Job, error) {
-	return collect(func(visit func(*history.Job)) error { return Each(ctx, []string{name}, visit) })
-}
-
-// Find returns the jobs that name means, in order of submission. A file in a folder that cannot be read does not
-// stop the others, so Find may return both jobs and an error.
+// Find returns the jobs that name means, each once, in order of submission. A file in a folder that cannot be read
+// does not stop the others, so Find may return both jobs and an error.
 func (f Finder) Find(ctx context.Context, name string) ([]*history.Job, error) {
-	return collect(func(visit func(*history.Job)) error { return f.Each(ctx, name, visit) })
+	found := newCollection(whole)
+	err := f.each(ctx, name, found.add)
+	return found.sorted(), err
 }
 
-func collect(each func(visit func(*history.Job)) error) ([]*history.Job, error) {
-	var mu sync.Mutex
-	var jobs []*history.Job
-	err := each(func(job *history.Job) {
-		mu.Lock()
-		defer mu.Unlock()
-		jobs = append(jobs, job)
-	})
-	slices.SortFunc(jobs, func(a, b *history.Job) int {
-		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Path, b.Path))
-	})
-	return jobs, err
-}
-
-// Each is Find for a caller that need not hold every job at once. It calls visit from several goroutines, in no order.
-func (f Finder) Each(ctx context.Context, name string, visit func(*history.Job)) error {
+// each calls visit for every history that name means, from several goroutines and in no order.
+func (f Finder) each(ctx context.Context, name string, visit func(*history.Job)) error {
 	entry, entryErr := home.Find(name)
 	if entryErr == nil {
 		visit(history.Load(entry))

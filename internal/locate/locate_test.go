@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"kozo/internal/conf"
+	"kozo/internal/history"
 	"kozo/internal/store"
 	"kozo/internal/store/resolve"
 	"kozo/internal/testenv"
@@ -108,6 +109,21 @@ func TestWithNoClusterAndNoJobs(t *testing.T) {
 	f := newFinder(t)
 	expect(t, f, "", "", "no job has run")
 	expect(t, f, "job_1_2", "", "no job job_1_2")
+}
+
+func TestAJobInSeveralFilesCountsOnce(t *testing.T) {
+	t.Setenv("HADOOP_CONF_DIR", t.TempDir())
+	f, dir := newFinder(t), t.TempDir()
+	ended := textHistory(1) + `Job JOBID="job_7_0001" FINISH_TIME="9500" JOB_STATUS="SUCCESS" .` + "\n"
+	put(t, f, dir, map[string]string{
+		"a/cut": textHistory(1), "a/job_7_0001_conf.xml": settings, "b/bare": ended, "c/full": ended, "c/job_7_0001_conf.xml": settings,
+		"namesake": strings.Replace(textHistory(1), "8999", "9999", 1),
+	})
+	expect(t, f, dir, "0001b 0001", "")
+	paths, err := Digests(t.Context(), []string{dir + "/c", dir + "/a", dir + "/b"}, func(job *history.Job) string { return job.Path })
+	if err != nil || len(paths) != 1 || paths[0] != dir+"/c/full" {
+		t.Errorf("got %q and %v", paths, err)
+	}
 }
 
 func TestALinkThatLoopsIsNotFollowed(t *testing.T) {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"iter"
 	"strings"
 
 	"kozo/internal/counter"
@@ -44,14 +43,12 @@ type Bar struct {
 
 // Failure is why attempts failed or were killed. Those that say the same share one.
 type Failure struct {
+	// Kind is the same for summaries that differ only in ids and times.
+	Kind    string `json:"kind"`
 	Summary string `json:"summary"`
 	// Detail is the rest of Hadoop's message, or the command, cause and fix.
 	Detail string `json:"detail,omitempty"`
 	Stderr string `json:"stderr,omitempty"`
-}
-
-func allAttempts(job *history.Job) iter.Seq[*history.Attempt] {
-	return job.Attempts(history.Map, history.Reduce, history.Setup, history.Cleanup)
 }
 
 // barMaker holds what the bars of one job share.
@@ -75,7 +72,7 @@ func (v *View) bars(job *history.Job) []*Bar {
 		steps[step.Attempt] = i + 1
 	}
 	var bars []*Bar
-	for attempt := range allAttempts(job) {
+	for attempt := range job.Attempts() {
 		bar := maker.bar(attempt)
 		if bar.Step = steps[attempt]; bar.Step > 0 {
 			bar.StepFrom = min(v.offset(path[bar.Step-1].From), bar.End)
@@ -151,7 +148,8 @@ func (m barMaker) failure(attempt *history.Attempt) int {
 		return 0
 	}
 	if m.failures[f] == 0 {
-		m.view.Failures = append(m.view.Failures, Failure{CleanText(f.Summary), CleanText(f.Detail), CleanText(f.Stderr)})
+		summary := CleanText(f.Summary)
+		m.view.Failures = append(m.view.Failures, Failure{doctor.ErrorKind(summary), summary, CleanText(f.Detail), CleanText(f.Stderr)})
 		m.failures[f] = len(m.view.Failures)
 	}
 	return m.failures[f]

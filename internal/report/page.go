@@ -73,7 +73,12 @@ func (p Page) Write(w io.Writer, title string, views ...*View) error {
 	return out.Flush()
 }
 
-// WriteHTML writes one file that shows a job, and any others on the same time axis.
-func WriteHTML(w io.Writer, view *View, against ...*View) error {
-	return NewPage("showEmbedded();", "").Write(w, cmp.Or(view.Name, string(view.ID)), append([]*View{view}, against...)...)
+// WriteHTML writes one file that shows a job, and on the same time axis the earlier one, if that is not nil.
+func WriteHTML(w io.Writer, view, earlier *View) error {
+	views := []*View{view}
+	if earlier != nil {
+		view.compare(earlier)
+		views = append(views, earlier)
+	}
+	return NewPage("showEmbedded();", "").Write(w, cmp.Or(view.Name, string(view.ID)), views...)
 }

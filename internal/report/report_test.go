@@ -68,12 +68,12 @@ func checkBars(t *testing.T, job *history.Job) {
 			}
 		}
 	}
-	for attempt := range allAttempts(job) {
+	for attempt := range job.Attempts() {
 		if drawn[attempt] != 1 {
 			t.Errorf("%s has %d bars", attempt.ID, drawn[attempt])
 		}
 	}
-	if err := errors.Join(WriteHTML(io.Discard, v), WriteWorkbook(io.Discard, v)); err != nil {
+	if err := errors.Join(WriteHTML(io.Discard, v, v), WriteWorkbook(io.Discard, v)); err != nil {
 		t.Error(err)
 	}
 }
@@ -100,7 +100,9 @@ func TestRedactionLeavesNothingAndChangesNoHistory(t *testing.T) {
 	for seed := range uint64(100) {
 		job := randomJob(seed)
 		before, _ := json.Marshal(New(job))
-		redacted, _ := json.Marshal(Redacted(job))
+		view := Redacted(job)
+		view.compare(Redacted(&history.Job{Settings: map[string]string{}}))
+		redacted, _ := json.Marshal(view)
 		after, _ := json.Marshal(New(job))
 		if at := bytes.Index(redacted, []byte("private")); at >= 0 {
 			t.Fatalf("seed %d leaves %s", seed, redacted[max(0, at-80):at+7])
@@ -178,7 +180,7 @@ func TestAFullSheetGoesOn(t *testing.T) {
 			}
 		}
 	}
-	for attempt := range allAttempts(job) {
+	for attempt := range job.Attempts() {
 		if listed[attempt.ID] != 1 {
 			t.Errorf("%s is under a header %d times", attempt.ID, listed[attempt.ID])
 		}

@@ -3,11 +3,9 @@ package report
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
-	"kozo/internal/conf"
 	"kozo/internal/counter"
 	"kozo/internal/history"
 )
@@ -64,8 +62,8 @@ func (v *View) addReducers(job *history.Job) {
 	}
 }
 
-func (v *View) addCounters() {
-	for _, group := range v.totals.Groups() {
+func (v *View) addCounters(job *history.Job) {
+	for _, group := range job.Totals().Groups() {
 		shown := CounterGroup{Label: line(strings.TrimSpace(group.Label)), name: group.Name}
 		for _, c := range group.Counters {
 			shown.Counters = append(shown.Counters, Counter{line(strings.TrimSpace(c.Label)), c.Value})
@@ -76,16 +74,8 @@ func (v *View) addCounters() {
 	}
 }
 
-// addSettings masks secrets again, because Hadoop saves most of them as they are.
 func (v *View) addSettings(settings map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		value := settings[name]
-		if command, err := url.QueryUnescape(value); err == nil && strings.HasSuffix(name, ".streamprocessor") {
-			value = command
-		}
-		if conf.IsSecret(name) {
-			value = conf.Mask
-		}
-		v.Settings = append(v.Settings, [2]string{line(name), line(value)})
+		v.Settings = append(v.Settings, [2]string{line(name), line(history.ShownSetting(name, settings[name]))})
 	}
 }

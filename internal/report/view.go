@@ -19,9 +19,11 @@ import (
 type View struct {
 	history.Summary
 	// Origin is the time from which bars are measured, and Span reaches the last record, or the present.
-	Origin   history.Millis `json:"origin_ms"`
-	Span     int64          `json:"span"`
-	Redacted bool           `json:"redacted"`
+	Origin history.Millis `json:"origin_ms"`
+	Span   int64          `json:"span"`
+	// Time is from the submission to the end, or without one, the span.
+	Time     int64 `json:"time"`
+	Redacted bool  `json:"redacted"`
 	// Cluster is nil unless kozo ran the job on one. Waiting is why it has too few workers now.
 	Cluster *history.Cluster `json:"cluster,omitempty"`
 	Waiting string           `json:"waiting,omitempty"`
@@ -38,9 +40,10 @@ type View struct {
 	Failures []Failure      `json:"failures,omitempty"`
 	Counters []CounterGroup `json:"counters,omitempty"`
 	Settings [][2]string    `json:"settings,omitempty"`
+	// Differences are rows of a name, this job's value and that of the job against which it is drawn.
+	Differences [][3]string `json:"differences,omitempty"`
 
-	// totals are the job's counters, to be looked up by key.
-	totals history.Counters
+	job *history.Job
 }
 
 // New builds the view of a job, which it does not change.
@@ -48,13 +51,13 @@ func New(job *history.Job) *View {
 	diagnosis := doctor.Diagnose(job)
 	v := &View{
 		Summary: CleanSummary(job.Summary()), Tallies: diagnosis.Attempts, Checks: diagnosis.Checks, Findings: diagnosis.Findings,
-		Notes: diagnosis.Notes, totals: job.Totals(),
+		Notes: diagnosis.Notes, job: job,
 	}
 	v.State = job.State
 	v.measure(job, diagnosis.Elapsed)
 	v.layOut(job)
 	v.addReducers(job)
-	v.addCounters()
+	v.addCounters(job)
 	v.addSettings(job.Settings)
 	if job.Run != nil {
 		v.Cluster, v.Waiting = job.Run.Cluster, line(job.Run.Waiting())
@@ -73,7 +76,7 @@ func (v *View) measure(job *history.Job, elapsed time.Duration) {
 	if job.State == history.Running {
 		last = max(last, history.Millis(time.Now().UnixMilli()))
 	}
-	for attempt := range allAttempts(job) {
+	for attempt := range job.Attempts() {
 		for _, t := range []history.Millis{attempt.Start, attempt.Finish} {
 			if t > 0 {
 				first, last = min(cmp.Or(first, t), t), max(last, t)
@@ -81,6 +84,7 @@ func (v *View) measure(job *history.Job, elapsed time.Duration) {
 		}
 	}
 	v.Origin, v.Span = first, max(1, int64(last-first))
+	v.Time = cmp.Or(v.Submit.Until(v.Finish).Milliseconds(), v.Span)
 }
 
 // CleanSummary makes a summary's texts fit to show.

@@ -57,7 +57,7 @@ func (s jobSheet) write() {
 	s.row("Submitted", clock(v.Submit), "All times are in "+v.Origin.Time().Format("MST (-07:00)"))
 	s.row("Launched", clock(v.Launch), "")
 	s.row("Finished", clock(v.Finish), "")
-	s.row("Elapsed", cmp.Or(v.Submit.Until(v.Finish), time.Duration(v.Span)*time.Millisecond), "")
+	s.row("Elapsed", between(0, v.Time), "")
 	if v.Launch > 0 {
 		s.row("Maps", int64(v.Maps), "")
 		s.row("Reduces", int64(v.Reduces), "")
@@ -111,7 +111,7 @@ func (s jobSheet) workers() {
 	s.row("Asked of "+line(cluster.Engine), int64(cluster.Workers), s.view.Waiting)
 	for _, server := range s.view.Servers {
 		if w := server.Worker; w != nil {
-			remark := fmt.Sprintf("%s; joined after %s", show.Count(int64(w.Slots), "slot"), show.Duration(s.view.Submit.Until(w.Joined)))
+			remark := fmt.Sprintf("%s; joined after %s", show.Count(w.Slots, "slot"), show.Duration(s.view.Submit.Until(w.Joined)))
 			troubled := server.State == history.WorkerLost || server.State == history.WorkerAvoided
 			s.verdictRow(server.Name, string(server.State), strings.TrimSuffix(remark+"; "+server.Reason, "; "), false, troubled)
 		}
@@ -125,8 +125,9 @@ func (s jobSheet) counters() {
 	s.row("FAILED_REDUCES", int64(v.Tallies[history.Reduce].Failed), "Reduce attempts that failed.")
 	s.row("KILLED_MAPS", int64(v.Tallies[history.Map].Killed), "")
 	s.row("KILLED_REDUCES", int64(v.Tallies[history.Reduce].Killed), "")
+	totals := v.job.Totals()
 	total := func(label string, key counter.Key, remark string) {
-		if n, ok := v.totals.Get(key); ok {
+		if n, ok := totals.Get(key); ok {
 			s.row(label, n, remark)
 		} else {
 			s.row(label, nil, "Not in the history.")

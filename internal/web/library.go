@@ -2,89 +2,66 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"kozo/internal/history"
 	"kozo/internal/home"
 	"kozo/internal/id"
+	"kozo/internal/locate"
 )
 
-// Library is the jobs that `kozo ui` was pointed at. A nil one stands for the data directory, whose jobs can be
-// opened in any case, so that tracking URLs work.
-type Library struct {
-	mu   sync.Mutex
-	jobs map[id.Job]shelved
-}
+// Library is the jobs that `kozo ui` was pointed at, oldest first. An empty one stands for the data directory, whose
+// jobs can be opened in any case, so that tracking URLs work.
+type Library []shelved
 
-// shelved is a job's summary and the means to read it, since a folder's histories may not all fit in memory.
+// shelved is a job's summary and where to read the rest, since a folder's histories may not all fit in memory.
 type shelved struct {
 	summary history.Summary
-	tasks   int
-	// entry is set for a job in the data directory, path for a local file, and job for the rest.
-	entry home.Entry
-	path  string
-	job   *history.Job
+	// path is a file on any store, and empty for a job in the data directory.
+	path string
 }
 
-// Add lists a job. Of two histories of one job it keeps the fuller. It may be called from several goroutines.
-func (l *Library) Add(job *history.Job) {
-	item := shelved{summary: job.Summary(), tasks: len(job.Tasks), path: job.Path}
-	if job.LogsDir != "" {
-		item.entry, _ = home.Find(string(job.ID)) // If it has just been pruned, opening it will say so.
-	} else if job.Path == "" {
-		item.job = job
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.jobs == nil {
-		l.jobs = map[id.Job]shelved{}
-	}
-	if old, ok := l.jobs[job.ID]; !ok || item.tasks > old.tasks {
-		l.jobs[job.ID] = item
-	}
+// ReadLibrary lists the jobs that names mean. Like locate.Digests, it may return both jobs and an error.
+func ReadLibrary(ctx context.Context, names []string) (Library, error) {
+	return locate.Digests(ctx, names, func(job *history.Job) shelved {
+		if job.LogsDir != "" {
+			return shelved{summary: job.Summary()}
+		}
+		return shelved{job.Summary(), job.Path}
+	})
 }
 
-// Len is the number of jobs.
-func (l *Library) Len() int { return len(l.jobs) }
-
-// list gives the oldest job first.
-func (l *Library) list() ([]history.Summary, error) {
-	if l == nil {
+func (l Library) list() ([]history.Summary, error) {
+	if len(l) == 0 {
 		return history.List()
 	}
-	summaries := make([]history.Summary, 0, len(l.jobs))
-	for _, item := range l.jobs {
-		if item.entry.ID != "" {
-			item.summary = history.Summarize(item.entry)
+	summaries := make([]history.Summary, len(l))
+	for i, item := range l {
+		if summaries[i] = item.summary; item.path != "" {
+			continue
 		}
-		summaries = append(summaries, item.summary)
+		if entry, err := home.Find(string(item.summary.ID)); err == nil { // If it has been pruned, opening it will say so.
+			summaries[i] = history.Summarize(entry)
+		}
 	}
-	slices.SortFunc(summaries, func(a, b history.Summary) int {
-		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(a.ID, b.ID))
-	})
 	return summaries, nil
 }
 
-func (l *Library) load(name id.Job) (*history.Job, error) {
-	var item shelved
-	if l != nil {
-		item = l.jobs[name]
-	}
-	if item.job != nil {
-		return item.job, nil
-	}
-	if item.path == "" || item.entry.ID != "" {
+// load never takes name, which comes from a request, for a path.
+func (l Library) load(ctx context.Context, name id.Job) (*history.Job, error) {
+	shelf := slices.IndexFunc(l, func(item shelved) bool { return item.summary.ID == name })
+	if shelf < 0 || l[shelf].path == "" {
 		entry, err := home.Find(string(name))
 		if err != nil {
 			return nil, err
 		}
 		return history.Load(entry), nil
 	}
-	jobs, err := history.ReadFile(item.path)
+	jobs, err := locate.Jobs(ctx, l[shelf].path)
 	if at := slices.IndexFunc(jobs, func(job *history.Job) bool { return job.ID == name }); at >= 0 {
 		return jobs[at], nil
 	}
-	return nil, cmp.Or(err, fmt.Errorf("%s no longer holds %s", item.path, name))
+	return nil, cmp.Or(err, fmt.Errorf("%s no longer holds %s", l[shelf].path, name))
 }

@@ -12,6 +12,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -47,7 +48,7 @@ type server struct {
 	challenge string
 	// session is the token of `kozo ui`, which opens every job. It is empty in a job's process.
 	session string
-	library *Library
+	library Library
 	// served is told of each view that a page has been sent.
 	served func(*report.View)
 	// reading lets one history at a time into memory, which may be that of a running job.
@@ -146,18 +147,18 @@ func (s *server) list(w http.ResponseWriter, _ *http.Request, _ id.Job) error {
 }
 
 // read loads a job, and returns what digest makes of it.
-func read[T any](s *server, name id.Job, digest func(*history.Job) T) (result T, err error) {
+func read[T any](ctx context.Context, s *server, name id.Job, digest func(*history.Job) T) (result T, err error) {
 	s.reading.Lock()
 	defer s.reading.Unlock()
-	job, err := s.library.load(name)
+	job, err := s.library.load(ctx, name)
 	if err != nil {
 		return result, err
 	}
 	return digest(job), nil
 }
 
-func (s *server) view(w http.ResponseWriter, _ *http.Request, name id.Job) error {
-	view, err := read(s, name, report.New)
+func (s *server) view(w http.ResponseWriter, r *http.Request, name id.Job) error {
+	view, err := read(r.Context(), s, name, report.New)
 	if err != nil {
 		return err
 	}
@@ -169,11 +170,9 @@ func (s *server) view(w http.ResponseWriter, _ *http.Request, name id.Job) error
 
 func (s *server) log(w http.ResponseWriter, r *http.Request, name id.Job) error {
 	wanted := r.URL.Query().Get("attempt")
-	kept, err := read(s, name, func(job *history.Job) history.Log {
-		for attempt := range job.Attempts(history.Map, history.Reduce, history.Setup, history.Cleanup) {
-			if attempt.ID == wanted {
-				return job.Log(attempt)
-			}
+	kept, err := read(r.Context(), s, name, func(job *history.Job) history.Log {
+		if attempt := job.Attempt(wanted); attempt != nil {
+			return job.Log(attempt)
 		}
 		return history.Log{}
 	})

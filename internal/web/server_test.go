@@ -1,20 +1,35 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-
-	"kozo/internal/history"
 )
 
+// newLibrary has two jobs named private. They are on the embedded store, which stands for any that is not the local disk.
+func newLibrary(t *testing.T) Library {
+	dir := t.TempDir()
+	t.Setenv("KOZO_HOME", dir)
+	t.Setenv("HADOOP_CONF_DIR", t.TempDir())
+	done := filepath.Join(dir, "store", "done")
+	err := os.MkdirAll(done, 0o700)
+	for _, job := range []string{"job_1_0001", "job_1_0002"} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(done, job), []byte(`Job JOBID="`+job+`" JOBNAME="private"`+"\n"), 0o600))
+	}
+	library, readErr := ReadLibrary(t.Context(), []string{"hdfs:///done"})
+	if err = errors.Join(err, readErr); err != nil {
+		t.Fatal(err)
+	}
+	return library
+}
+
 func TestWhoMayAskWhat(t *testing.T) {
-	t.Setenv("KOZO_HOME", t.TempDir())
-	library := &Library{}
-	library.Add(&history.Job{ID: "job_1_0001", Name: "private"})
-	library.Add(&history.Job{ID: "job_1_0002", Name: "private"})
+	library := newLibrary(t)
 	ui, inJob := &server{session: "session", library: library}, &server{library: library}
 	handlers := map[*server]http.Handler{ui: ui.http().Handler, inJob: inJob.http().Handler}
 	const one = "/api/job?jobid=job_1_0001"

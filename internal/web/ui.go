@@ -11,7 +11,7 @@ import (
 
 // Serve serves the list of a library's jobs, and every tracking URL, until ctx is done. It tells ready the address.
 // A port of 0 stands for the usual choice.
-func Serve(ctx context.Context, library *Library, port int, ready func(url string)) error {
+func Serve(ctx context.Context, library Library, port int, ready func(url string)) error {
 	wanted, err := wantedPort()
 	if errors.Is(err, errOff) {
 		wanted = defaultPort

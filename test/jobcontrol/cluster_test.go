@@ -1,11 +1,11 @@
 package jobcontrol
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"kozo/test/chaos/fakeslurm"
 	"kozo/test/kozotest"
@@ -18,11 +18,11 @@ func newClusterBox(t *testing.T) (*kozotest.Sandbox, []string) {
 	await := func(name string) string {
 		return "until [ -e '" + filepath.Join(gates, name) + "' ] || [ ! -d '" + gates + "' ]; do sleep 0.05; done"
 	}
-	cluster, err := fakeslurm.New(t.TempDir(), filepath.Join(kozotest.BinDir(t), "kozo"), await("go")+`; echo "booted $NODE" >&2`)
+	cluster, err := fakeslurm.New(t.TempDir(), filepath.Join(kozotest.RaceBinDir(t), "kozo"), await("go")+`; echo "booted $NODE" >&2`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	box := kozotest.NewWith(t, cluster.Bin(), kozotest.BinDir(t))
+	box := kozotest.NewWith(t, cluster.Bin(), kozotest.RaceBinDir(t))
 	box.MustRun("ln", "-s", gates, "gates")
 	for _, name := range []string{"aaa", "bb", "c"} {
 		box.Write("in/"+name, name+"\n")
@@ -31,22 +31,25 @@ func newClusterBox(t *testing.T) (*kozotest.Sandbox, []string) {
 	return box, append(cluster.Options(), "--workers", "1", "-input", "in", "-output", "out", "-file", "map.sh", "-mapper", "map.sh", "-reducer", "cat")
 }
 
-func awaitStatus(t *testing.T, box *kozotest.Sandbox, reached func(status) bool) status {
+func awaitStatus(t *testing.T, box *kozotest.Sandbox, reached func(status) bool) (job status) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if job := statusOf(t, box); reached(job) {
-			return job
-		} else if time.Now().After(deadline) || job.State != "RUNNING" {
-			t.Fatalf("the job got no further than %+v", job)
+	kozotest.Await(t, func() error {
+		if job = statusOf(t, box); reached(job) {
+			return nil
 		}
-	}
+		if job.State != "RUNNING" {
+			t.Fatalf("the job ended as %+v", job)
+		}
+		return fmt.Errorf("the job has got no further than %+v", job)
+	})
+	return job
 }
 
 func TestAClusterJobInTheBackground(t *testing.T) {
 	box, options := newClusterBox(t)
 	id := strings.TrimSpace(box.MustRun("kozo", append([]string{"run", "-background"}, options...)...).Stdout)
 	defer box.Run("kozo", "kill", id)
-	if job := statusOf(t, box, id); job.Waiting == "" || len(job.Workers) > 0 {
+	if job := awaitStatus(t, box, func(job status) bool { return job.Waiting != "" }); len(job.Workers) > 0 {
 		t.Errorf("before any worker: %+v", job)
 	}
 	box.Write("gates/go", "")

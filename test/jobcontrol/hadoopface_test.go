@@ -57,7 +57,7 @@ func TestHadoopVerbsOnAFinishedJob(t *testing.T) {
 		expect(t, box.Run("hadoop", "job", "-history", name), 0, "Hadoop job: "+job.ID, "Status: SUCCEEDED", "\nMap\t2\t2\t\t0\t0\t")
 	}
 	box.MustRun("hadoop", "job", "-history", "all", job.ID, "-outfile", "saved", "-format", "json")
-	if saved := decode[struct{ Tasks []any }](t, box.Read("saved")); len(saved.Tasks) != 3 {
+	if saved := kozotest.Decode[struct{ Tasks []any }](t, box.Read("saved")); len(saved.Tasks) != 3 {
 		t.Errorf("%+v", saved)
 	}
 

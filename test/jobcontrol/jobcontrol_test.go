@@ -2,7 +2,7 @@
 package jobcontrol
 
 import (
-	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -37,22 +37,14 @@ type status struct {
 
 func (s status) application() string { return strings.Replace(s.ID, "job", "application", 1) }
 
-func decode[T any](t *testing.T, text string) (value T) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(text), &value); err != nil {
-		t.Fatalf("%v in %s", err, text)
-	}
-	return value
-}
-
 func statusOf(t *testing.T, box *kozotest.Sandbox, job ...string) status {
 	t.Helper()
-	return decode[status](t, box.MustRun("kozo", append([]string{"status", "--json"}, job...)...).Stdout)
+	return kozotest.Decode[status](t, box.MustRun("kozo", append([]string{"status", "--json"}, job...)...).Stdout)
 }
 
 func listed(t *testing.T, box *kozotest.Sandbox) []status {
 	t.Helper()
-	return decode[struct{ Jobs []status }](t, box.MustRun("kozo", "jobs", "--json").Stdout).Jobs
+	return kozotest.Decode[struct{ Jobs []status }](t, box.MustRun("kozo", "jobs", "--json").Stdout).Jobs
 }
 
 // expect checks a command's exit status, and that it prints each of the texts.
@@ -61,11 +53,7 @@ func expect(t *testing.T, r kozotest.Result, exit int, texts ...string) {
 	if r.Status != exit {
 		t.Errorf("exit %d, want %d\n%s%s", r.Status, exit, r.Stdout, r.Stderr)
 	}
-	for _, text := range texts {
-		if !strings.Contains(r.Stdout+r.Stderr, text) {
-			t.Errorf("%q is missing from\n%s%s", text, r.Stdout, r.Stderr)
-		}
-	}
+	kozotest.Says(t, r.Stdout+r.Stderr, texts...)
 }
 
 // newBox has two input files. Its mapper copies them and counts, and then acts on the second as the lines say.
@@ -96,15 +84,17 @@ func startStalled(t *testing.T, box *kozotest.Sandbox, name string) (*exec.Cmd, 
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = cmd.Wait() })
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		for _, job := range listed(t, box) {
-			if job.Name == name && job.Status == "stalled" {
-				return cmd, statusOf(t, box, job.ID)
-			}
+	var stalled status
+	kozotest.Await(t, func() error {
+		jobs := listed(t, box)
+		at := slices.IndexFunc(jobs, func(job status) bool { return job.Name == name && job.Status == "stalled" })
+		if at < 0 {
+			return fmt.Errorf("%s has not stalled: %+v", name, jobs)
 		}
-	}
-	t.Fatalf("%s never stalled: %+v", name, listed(t, box))
-	return nil, status{}
+		stalled = statusOf(t, box, jobs[at].ID)
+		return nil
+	})
+	return cmd, stalled
 }
 
 func TestNoJobsAndBadNames(t *testing.T) {
@@ -116,6 +106,7 @@ func TestNoJobsAndBadNames(t *testing.T) {
 	expect(t, box.Run("kozo", "status", "job_1_0001"), 1, "no job job_1_0001", "kozo jobs")
 	expect(t, box.Run("kozo", "status", "notes"), 1, "not a job history")
 	expect(t, box.Run("kozo", "logs", "nonsense"), 2, "neither a job id nor")
+	expect(t, box.Run("kozo", "jar", "hadoop-streaming.jar", "-input", "in"), 2, "`kozo run`")
 	expect(t, box.Run("kozo", "kill", ""), 2, "empty")
 	expect(t, box.Run("kozo", "kill", "1234"), 2, "not a job id")
 }
@@ -135,7 +126,7 @@ func TestFinishedJob(t *testing.T) {
 	expect(t, box.Run("kozo", "logs"), 0, "in/second:0+4 <==\nno newline\nleft behind: ")
 	expect(t, box.Run("kozo", "kill", job.ID), 1, "had already ended: SUCCEEDED")
 
-	logs := decode[struct {
+	logs := kozotest.Decode[struct {
 		Attempts []struct {
 			ID, Stderr string
 			Files      []string
@@ -157,6 +148,26 @@ func TestFinishedJob(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, box.Run("kozo", "status", "out"), 1, "no job that is kept wrote it")
+}
+
+func TestAFolderOfHadoopsHistories(t *testing.T) {
+	const job = "1798883545408_0023"
+	box := kozotest.New(t)
+	for _, dir := range []string{"histories", "histories/copies"} {
+		if err := os.CopyFS(box.Path(dir), os.DirFS("../../internal/history/testdata/hadoop3")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, command := range []string{"jobs", "status"} {
+		if text := box.MustRun("kozo", command, "histories").Stdout; strings.Count(text, job+"  SUCCEEDED") != 1 {
+			t.Errorf("kozo %s prints:\n%s", command, text)
+		}
+	}
+	expect(t, box.Run("kozo", "doctor", "histories"), 0, "7 jobs, ")
+	if got := statusOf(t, box, "histories", "--id", "application_"+job); got.ID != "job_"+job {
+		t.Errorf("%+v", got)
+	}
+	expect(t, box.Run("kozo", "status", "histories", "--id", "23"), 2, "`kozo jobs histories` lists the ids")
 }
 
 func TestFailedJob(t *testing.T) {
@@ -191,7 +202,7 @@ func TestKillOneOfTwoRunningJobs(t *testing.T) {
 	if cmd.Wait() == nil || statusOf(t, box, other.ID).State != "RUNNING" {
 		t.Errorf("the victim's process ended with %v, and the jobs are %+v", cmd.ProcessState, listed(t, box))
 	}
-	if killed := decode[status](t, box.MustRun("kozo", "kill", "--json", other.ID).Stdout); killed.State != "KILLED" {
+	if killed := kozotest.Decode[status](t, box.MustRun("kozo", "kill", "--json", other.ID).Stdout); killed.State != "KILLED" {
 		t.Errorf("%+v", killed)
 	}
 }

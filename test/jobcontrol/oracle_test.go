@@ -15,7 +15,7 @@ import (
 
 func realHadoop(t *testing.T) *kozotest.Sandbox {
 	box := kozotest.NewWith(t, filepath.Join(testenv.Hadoop(t), "bin"))
-	box.Env = append(box.Env, "HADOOP_OPTS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=UTC")
+	box.Env = append(box.Env, "HADOOP_OPTS=-Duser.timezone=UTC "+kozotest.QuickJVM)
 	return box
 }
 
@@ -85,7 +85,7 @@ type jsonTask struct {
 }
 
 func viewAsJSON(t *testing.T, box *kozotest.Sandbox, history string) jsonView {
-	view := decode[jsonView](t, box.MustRun("mapred", "job", "-history", "all", "file://"+history, "-format", "json").Stdout)
+	view := kozotest.Decode[jsonView](t, box.MustRun("mapred", "job", "-history", "all", "file://"+history, "-format", "json").Stdout)
 	for _, task := range view.Tasks {
 		delete(task.Attempts, "taskLogs")
 		for _, repeat := range []string{"org.apache.hadoop.mapred.Task$Counter", "FileSystemCounters"} {

@@ -4,8 +4,10 @@ package pages
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -13,7 +15,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -22,9 +23,6 @@ import (
 )
 
 func TestMain(m *testing.M) { kozotest.Main(m) }
-
-// patience turns a hang into a failure.
-const patience = 2 * time.Minute
 
 // browser is a tab in a Chromium of its own. An exception or a breach of the page's policy fails the test.
 type browser struct {
@@ -36,14 +34,14 @@ func newBrowser(tb testing.TB) browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Need(tb, "KOZO_TEST_CHROMIUM", "the Chromium program")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1280, 1000), chromedp.WSURLReadTimeout(patience))
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(tb.Context()), patience)
-	tb.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1280, 1000), chromedp.WSURLReadTimeout(kozotest.Patience))
+	ctx, cancel := chromedp.NewExecAllocator(context.WithoutCancel(tb.Context()), options...)
 	tb.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
-	b := browser{tb, ctx}
-	b.do()
+	if err := chromedp.Do(ctx); err != nil { // Chromium lasts as long as the context of the first step
+		cancel()
+		tb.Fatal(err)
+	}
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -57,19 +55,27 @@ func newBrowser(tb testing.TB) browser {
 		cancel()
 		<-done
 	})
-	return b
+	return browser{tb, ctx}
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.tb.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
+	ctx, cancel := context.WithTimeout(b.ctx, kozotest.Patience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
 		b.tb.Fatal(err)
 	}
 }
 
+func tryToEvaluate[T any](b browser, expression string) (T, error) {
+	ctx, cancel := context.WithTimeout(b.ctx, kozotest.Patience)
+	defer cancel()
+	return chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+}
+
 func evaluate[T any](b browser, expression string) T {
 	b.tb.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	value, err := tryToEvaluate[T](b, expression)
 	if err != nil {
 		b.tb.Fatalf("%s: %v", expression, err)
 	}
@@ -86,45 +92,46 @@ func (b browser) click(selector string) {
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
-func (b browser) text(selector string) string {
-	b.tb.Helper()
-	return evaluate[string](b, fmt.Sprintf("document.querySelector(%q)?.textContent ?? ''", selector))
-}
-
-// await waits until an element holds some text.
+// await waits until an element holds some text. The page may meanwhile give way to another.
 func (b browser) await(selector, want string) {
 	b.tb.Helper()
-	for deadline := time.Now().Add(patience / 4); !strings.Contains(b.text(selector), want); time.Sleep(30 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			b.tb.Fatalf("%s holds %q, want %q", selector, b.text(selector), want)
-		}
-	}
+	kozotest.Await(b.tb, func() error {
+		text, err := tryToEvaluate[string](b, fmt.Sprintf("document.querySelector(%q)?.textContent ?? ''", selector))
+		return errors.Join(err, kozotest.Lacks(text, want))
+	})
 }
 
-// picture is the lanes as they are painted, after the next frame.
+// settled is a promise that the page has been painted at its present size and place. A new size is noticed in one
+// frame and painted in the next, and the pointer finds only what has been painted.
+const settled = `(async () => { for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame); })()`
+
+// picture is the lanes as they are painted.
 func (b browser) picture() string {
-	return evaluate[string](b, `new Promise(requestAnimationFrame).then(() => document.querySelector(".lanes").toDataURL())`)
+	return evaluate[string](b, settled+`.then(() => document.querySelector(".lanes").toDataURL())`)
 }
 
 // onLanes brings the lanes into view, and gives the point so far across their first lane.
 func (b browser) onLanes(share float64) (x, y float64) {
-	box := evaluate[[]float64](b, `{
-		document.querySelector("#timeline").scrollIntoView();
+	box := evaluate[[]float64](b, `document.querySelector("#timeline").scrollIntoView(); `+settled+`.then(() => {
 		const box = document.querySelector(".lanes").getBoundingClientRect();
-		[box.left, box.top, box.width]
-	}`)
+		return [box.left, box.top, box.width];
+	})`)
 	return box[0] + share*box[2], box[1] + 5
 }
 
-// newSandbox gives the jobs a port that no other test's have.
+// newSandbox gives the jobs a free port. It is below those that the system hands out, and those that kozo falls back
+// on, so that nothing else takes it between one job and the next.
 func newSandbox(tb testing.TB) *kozotest.Sandbox {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		tb.Fatal(err)
-	}
-	defer listener.Close()
 	box := kozotest.New(tb)
-	box.Env = append(box.Env, fmt.Sprint("KOZO_UI_PORT=", listener.Addr().(*net.TCPAddr).Port))
+	kozotest.Await(tb, func() error {
+		port := 11000 + rand.IntN(8000)
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		if err != nil {
+			return err
+		}
+		box.Env = append(box.Env, fmt.Sprint("KOZO_UI_PORT=", port))
+		return listener.Close()
+	})
 	return box
 }
 
@@ -161,6 +168,12 @@ func start(t *testing.T, box *kozotest.Sandbox, lead, name string, args ...strin
 	}
 	t.Fatalf("no address in:\n%s", said)
 	return s
+}
+
+// kill returns once the process has let go of its port.
+func (s serving) kill() {
+	_ = s.cmd.Process.Kill() // It may have ended.
+	_ = s.cmd.Wait()
 }
 
 func (s serving) stop() {

@@ -1,7 +1,7 @@
 package pages
 
 import (
-	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,7 +47,6 @@ func TestMarkupStaysText(t *testing.T) {
 	b.open(ui.url)
 	b.await("td a", markup)
 	b.click("td a")
-	b.do(chromedp.WaitVisible(chromedp.CSS("#keys")))
 	check()
 	if strings.Contains(box.Read("job.html"), "hunter2") {
 		t.Error("the file holds a password")
@@ -92,9 +91,12 @@ func TestZoomAndSelection(t *testing.T) {
 	b.await("#chosen", "node1, slot 0")
 
 	b.do(chromedp.EmulateViewport(360, 700))
-	if evaluate[bool](b, "document.documentElement.scrollWidth > 360") {
-		t.Error("a narrow screen has to scroll sideways")
-	}
+	kozotest.Await(t, func() error {
+		if width := evaluate[int](b, settled+".then(() => document.documentElement.scrollWidth)"); width > 360 {
+			return fmt.Errorf("a narrow screen has to scroll sideways, over %d pixels", width)
+		}
+		return nil
+	})
 }
 
 func TestFindingLeadsToItsBar(t *testing.T) {
@@ -102,7 +104,7 @@ func TestFindingLeadsToItsBar(t *testing.T) {
 	box.MustRun("kozo", "report", recordJob(t, 40, 2, 2), "--against", recordJob(t, 8, 2, 2), "-o", "job.html")
 	b.open("file://" + box.Path("job.html"))
 	b.await("#range", "56 attempts")
-	b.await("#against", "Maps408")
+	b.await("#against", "maps408")
 	b.await(".finding.hot-key", "popular")
 	before := b.picture()
 	b.click(".finding.hot-key > button")
@@ -122,13 +124,13 @@ func TestOpenpyxlReadsTheWorkbook(t *testing.T) {
 	const name = "=1+1 売上集計"
 	runHostile(box, name)
 	box.MustRun("kozo", "report", "out", "-o", "job.xlsx")
-	var sheets []struct {
+	sheets := kozotest.Decode[[]struct {
 		Name, Frozen, Filter string
 		// Rows holds each cell as openpyxl's type, a colon and the value.
 		Rows [][]string
-	}
-	if err := json.Unmarshal([]byte(box.MustRun(python, script, "job.xlsx").Stdout), &sheets); err != nil || len(sheets) != 3 {
-		t.Fatalf("%d sheets: %v", len(sheets), err)
+	}](t, box.MustRun(python, script, "job.xlsx").Stdout)
+	if len(sheets) != 3 {
+		t.Fatalf("%d sheets", len(sheets))
 	}
 	values := map[string]string{}
 	for _, row := range sheets[0].Rows {
@@ -171,7 +173,7 @@ func TestReportCommand(t *testing.T) {
 		t.Errorf("the page is not private, or lacks the failure: %v", err)
 	}
 	for args, want := range map[string]string{
-		"-o job.pdf": ".html or .xlsx", "--against out -o job.xlsx": "one job", "-o missing/job.html": "no such file", "--id job_1_0001": "holds no job",
+		"-o job.pdf": ".html or .xlsx", "--against out -o job.xlsx": "one job", "-o missing/job.html": "no such file", "out --id job_1_0001": "holds no job",
 	} {
 		if result := box.Run("kozo", append([]string{"report"}, strings.Fields(args)...)...); result.Status == 0 || !strings.Contains(result.Stderr, want) {
 			t.Errorf("%s: %+v", args, result)

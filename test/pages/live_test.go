@@ -3,14 +3,11 @@ package pages
 import (
 	"fmt"
 	"io"
-	"io/fs"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -37,6 +34,19 @@ func parse(t *testing.T, address string) (u *url.URL, token string) {
 	return u, strings.TrimPrefix(u.Fragment, "token=")
 }
 
+// awaitEnd waits for a watched job to exit and for its page to show how, and returns the process's error.
+// A job serves for two seconds after the page last asked. A browser that is slower than that needs `kozo ui`.
+func awaitEnd(t *testing.T, b browser, box *kozotest.Sandbox, job serving, state string) error {
+	t.Helper()
+	err := job.cmd.Wait()
+	if evaluate[bool](b, `performance.now() - 2000 >= performance.getEntriesByType("resource")
+		.findLast((request) => request.name.includes("/api/job?") && request.responseStatus === 200).startTime`) {
+		defer start(t, box, "Open ", "kozo", "ui").stop()
+	}
+	b.await("#title", state)
+	return err
+}
+
 func TestProgressToTheEndAndLaterUnderUI(t *testing.T) {
 	b, box := newBrowser(t), newSandbox(t)
 	job := startGated(t, box, "one")
@@ -48,8 +58,7 @@ func TestProgressToTheEndAndLaterUnderUI(t *testing.T) {
 	box.Write("one0", "")
 	b.await("#facts", "1 of 2")
 	box.Write("one1", "")
-	b.await("#title", "Succeeded")
-	if err := job.cmd.Wait(); err != nil {
+	if err := awaitEnd(t, b, box, job, "Succeeded"); err != nil {
 		t.Fatal(err)
 	}
 
@@ -76,15 +85,12 @@ func TestPortPassesToTheNextJobWhichIsThenKilled(t *testing.T) {
 	}
 	b.open(second.url)
 	b.await("#title", "secondRunning")
-	if err := first.cmd.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
+	first.kill()
 	box.Write("second0", "")
 	b.await("#facts", "1 of 2")
 	b.click("#kill")
 	b.click("#kill-confirm")
-	b.await("#title", "Killed")
-	if err := second.cmd.Wait(); err == nil || box.Exists("second-out") {
+	if err := awaitEnd(t, b, box, second, "Killed"); err == nil || box.Exists("second-out") {
 		t.Errorf("the job was not killed: %v", err)
 	}
 }
@@ -115,9 +121,7 @@ func TestTheNextOwnerOfThePortIsNotSentTheToken(t *testing.T) {
 	job := startGated(t, box, "one")
 	b.open(job.url)
 	b.await("#title", "Running")
-	if err := job.cmd.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
+	job.kill()
 	b.await(".banner", "Nothing is serving")
 	u, token := parse(t, job.url)
 	listener, err := net.Listen("tcp", u.Host)
@@ -148,7 +152,6 @@ func TestUIServesAFolderOfHistories(t *testing.T) {
 	b.open(start(t, box, "Open ", "kozo", "ui", recordJob(t, 8, 2, 2)).url)
 	b.await("table", "8 of 8")
 	b.click("td a")
-	b.do(chromedp.WaitVisible(chromedp.CSS("#range")))
 	b.await("#range", "12 attempts")
 }
 
@@ -162,13 +165,10 @@ func TestTheTokenReachesNoScriptAndNoHistory(t *testing.T) {
 	}
 	_, token := parse(t, job.url)
 	for _, dir := range []string{box.Home, box.Path("out")} {
-		if err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-			if content, _ := os.ReadFile(path); strings.Contains(string(content), token) {
+		for path, content := range kozotest.Tree(t, dir) {
+			if strings.Contains(content, token) {
 				t.Errorf("%s holds the token", path)
 			}
-			return err
-		}); err != nil {
-			t.Fatal(err)
 		}
 	}
 	box.Env = append(box.Env, "KOZO_UI_PORT=off")

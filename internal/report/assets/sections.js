@@ -15,11 +15,6 @@ function titled(title, ...content) {
   return [el("h2", {}, title), el("div", { class: "card" }, ...content)];
 }
 
-/** @param {View} view */
-function elapsedOf(view) {
-  return view.finish_ms && view.submit_ms ? Math.max(0, view.finish_ms - view.submit_ms) : view.span;
-}
-
 /** @param {View} view @param {"failed" | "killed"} outcome */
 function tallyOf(view, outcome) {
   return view.tallies.map[outcome] + view.tallies.reduce[outcome];
@@ -47,7 +42,7 @@ export function factsSection(view) {
       view.waiting && `waiting: ${view.waiting}`, view.state === "RUNNING" && view.status]
       .map((fact) => fact && el("span", {}, fact))),
     el("dl", { class: "figures" },
-      figure("Time", durationText(elapsedOf(view))),
+      figure("Time", durationText(view.time)),
       figure("Maps", phase("map", view.map_progress, view.maps_done, view.maps)),
       figure("Reduces", phase("reduce", view.reduce_progress, view.reduces_done, view.reduces)),
       view.cluster ? figure("Workers", `${numberText(servers.filter(({ state }) => state !== "lost").length)} of ${numberText(view.cluster.workers)}`)
@@ -68,7 +63,7 @@ export function findingsSection(view, reveal) {
     return el("article", { class: `card finding ${finding.cause}` },
       el("div", {}, el("h3", {}, titleText(finding.cause)),
         finding.seconds > 0 && el("p", { class: "lost" }, el("b", {}, durationText(1000 * finding.seconds)), " lost",
-          meter("shuffle", (1000 * finding.seconds) / Math.max(1, elapsedOf(view))))),
+          meter("shuffle", (1000 * finding.seconds) / Math.max(1, view.time)))),
       el("div", {}, el("p", { class: "summary" }, linked(finding.summary, reveal)), finding.advice && el("p", {}, finding.advice),
         [fix.join(" "), finding.try].map((command) => command && el("p", {}, el("code", {}, command))),
         finding.evidence?.length && el("details", { open: finding.cause === "job-failed" }, el("summary", { class: "muted" }, "Evidence"),
@@ -111,21 +106,21 @@ function linked(sentence, reveal) {
   return sentence.split(/(?<![\w/])(attempt_\d+_\d+_[mr]_\d+_\d+)\b/).map((part, i) => (i % 2 ? attemptLink(part, reveal) : part));
 }
 
-/** Groups the failed attempts whose reasons differ only in ids and times. @param {Layout} layout @param {Reveal} reveal */
+/** Groups the failed attempts by the kind of their error. @param {Layout} layout @param {Reveal} reveal */
 export function failuresSection({ view, bars, rows }, reveal) {
   /** @type {Map<string, Bar[]>} */
   const groups = new Map();
   /** @param {Bar} bar */
-  const reason = (bar) => view.failures?.[(bar.failure ?? 0) - 1]?.summary ?? "";
+  const failure = (bar) => view.failures?.[(bar.failure ?? 0) - 1];
   for (const bar of bars.filter((each) => hasFailed(each)).sort((a, b) => a.to - b.to)) {
-    const key = reason(bar).replace(/^(map|reduce) \d+:|attempt_\w+|\d+ sec|\d{4,}|#\d+/g, "").slice(0, 200);
+    const key = failure(bar)?.kind ?? "";
     if (!groups.get(key)?.push(bar)) groups.set(key, [bar]);
   }
   if (groups.size === 0) return [];
   const list = el("div", {});
   const ranked = [...groups.values()].sort((a, b) => b.length - a.length);
   const more = paged(list, ranked, (group) => el("details", { open: group === ranked[0] },
-    el("summary", {}, el("b", {}, `${numberText(group.length)} × `), reason(group[0])),
+    el("summary", {}, el("b", {}, `${numberText(group.length)} × `), failure(group[0])?.summary),
     el("p", { class: "muted" }, attemptLink(group[0].id, reveal),
       group.length > 1 && [" and ", el("button", { class: "link", onclick: () => reveal(group.map((bar) => bar.id)) }, `${numberText(group.length - 1)} more`)],
       `, on ${countText(new Set(group.map((bar) => rows[bar.row].server)).size, "server")}`),
@@ -172,18 +167,5 @@ export function settingsSection({ settings }) {
 
 /** The figures and settings of two runs, side by side. @param {View} view @param {View | undefined} other */
 export function againstSection(view, other) {
-  if (!other) return [];
-  /** @type {[string, (view: View) => string][]} */
-  const figures = [
-    ["State", (v) => titleText(v.state)], ["Time", (v) => durationText(elapsedOf(v))],
-    ["Last map ends", (v) => (v.maps_end ? durationText(v.maps_end) : "")],
-    ["Maps", (v) => numberText(v.maps)], ["Reduces", (v) => numberText(v.reduces)], ["Failed attempts", (v) => numberText(tallyOf(v, "failed"))],
-    ["Findings", (v) => v.findings.map((finding) => finding.cause).join(", ") || "none"],
-  ];
-  const rows = figures.map(([name, of]) => [name, of(view), of(other)]);
-  const [ours, theirs] = [new Map(view.settings), new Map(other.settings)];
-  for (const name of view.settings && other.settings ? [...new Set([...ours.keys(), ...theirs.keys()])].sort() : []) {
-    if (ours.get(name) !== theirs.get(name)) rows.push([name, ours.get(name) ?? "not set", theirs.get(name) ?? "not set"]);
-  }
-  return titled("What differs", table(["", `This run: ${view.id}`, `Against: ${other.id}`], rows, (row) => row, 20));
+  return other ? titled("What differs", table(["", `This run: ${view.id}`, `Against: ${other.id}`], view.differences ?? [], (row) => row, 30)) : [];
 }

@@ -24,6 +24,7 @@
  * @typedef {object} Details
  * @property {number} origin_ms
  * @property {number} span
+ * @property {number} time
  * @property {number} maps_end
  * @property {boolean} redacted
  * @property {{engine: string, workers: number}} [cluster]
@@ -35,9 +36,10 @@
  * @property {Server[]} [servers]
  * @property {Reducer[]} [reducers]
  * @property {{key: string, records: number, attempt: string}[]} [keys]
- * @property {{summary: string, detail?: string, stderr?: string}[]} [failures]
+ * @property {{kind: string, summary: string, detail?: string, stderr?: string}[]} [failures]
  * @property {{label: string, counters: {label: string, value: string}[]}[]} [counters]
  * @property {[string, string][]} [settings]
+ * @property {[string, string, string][]} [differences]
  */
 
 /** @typedef {Summary & Details} View */
