@@ -135,13 +135,7 @@ func pipeline(r *race) []string {
 // floor runs the scripts alone: the mapper on one share of the input for each core, then the reducer on sorted input.
 // Compressed input goes through the fastest tool that is installed.
 func floor(r *race) []string {
-	mappers := `for share in "$REFERENCE"/share*; do "$MAPPER" <"$share" >/dev/null & mappers+=($!); done`
-	if r.input.gzipped {
-		mappers = `inflate=$(command -v igzip || command -v pigz || command -v gzip) files=("$INPUT"/*)
-each=$(((${#files[@]} + CORES - 1) / CORES))
-for ((i = 0; i < ${#files[@]}; i += each)); do "$inflate" -dc "${files[@]:i:each}" | "$MAPPER" >/dev/null & mappers+=($!); done`
-	}
-	return shell(mappers + `
+	return shell(`for share in "$REFERENCE"/share*; do "$MAPPER" <"$share" >/dev/null & mappers+=($!); done
 for mapper in "${mappers[@]}"; do wait "$mapper"; done
 exec "$REDUCER" <"$REFERENCE/sorted" >/dev/null`)
 }
