@@ -6,26 +6,18 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"kozo/internal/doctor"
 )
 
 // checkTime bounds all the checks together.
 const checkTime = 15 * time.Second
 
-// Verdict is a check's answer.
-type Verdict string
-
-// The verdicts.
-const (
-	Fine       Verdict = "fine"
-	Problem    Verdict = "problem"
-	CannotTell Verdict = "cannot tell"
-)
-
 // Check is one question about a job: value-order, splits or combiner.
 type Check struct {
-	Name    string  `json:"name"`
-	Verdict Verdict `json:"verdict"`
-	Summary string  `json:"summary"`
+	Name    string         `json:"name"`
+	Verdict doctor.Verdict `json:"verdict"`
+	Summary string         `json:"summary"`
 	// Example and Fix come with a problem.
 	Example *Example `json:"example,omitempty"`
 	Fix     string   `json:"fix,omitempty"`
@@ -53,7 +45,7 @@ func (t *trial) check(ctx context.Context, base *outcome) error {
 	defer cancel()
 	// The order and the splits are tested with no combiner script, so that one fault is not told three times.
 	combines, reference := 1, base
-	combiner := Check{Name: "combiner", Verdict: Fine, Summary: "the job has no combiner script"}
+	combiner := Check{Name: "combiner", Verdict: doctor.Fine, Summary: "the job has no combiner script"}
 	var err error
 	if c := t.job.Combiner; c != nil && c.Args != nil {
 		combines = 0
@@ -62,10 +54,10 @@ func (t *trial) check(ctx context.Context, base *outcome) error {
 		}
 	}
 	for _, q := range []question{t.orderQuestion(base, reference, combines), t.splitsQuestion(base, reference, combines)} {
-		check := Check{Name: q.name, Verdict: CannotTell, Summary: outOfTime}
+		check := Check{Name: q.name, Verdict: doctor.CannotTell, Summary: outOfTime}
 		switch {
 		case q.others == nil:
-			check.Verdict, check.Summary = Fine, q.fine
+			check.Verdict, check.Summary = doctor.Fine, q.fine
 		case err != nil:
 		case reference.failure != nil:
 			check.Summary = "the job fails without its combiner"

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kozo/internal/doctor"
 	"kozo/internal/event"
 )
 
@@ -42,9 +43,9 @@ type contrast struct {
 	loose bool
 }
 
-// ask answers CannotTell along with any error.
+// ask answers doctor.CannotTell along with any error.
 func (t *trial) ask(ctx context.Context, q question) (Check, error) {
-	check := Check{Name: q.name, Verdict: CannotTell, Summary: outOfTime}
+	check := Check{Name: q.name, Verdict: doctor.CannotTell, Summary: outOfTime}
 	if len(q.rows) == 0 {
 		check.Summary = "the sample gives no record to test with"
 		return check, nil
@@ -58,34 +59,34 @@ func (t *trial) ask(ctx context.Context, q question) (Check, error) {
 		switch verdict, err := c.judge(ctx, q.mapped); {
 		case err != nil:
 			return check, err
-		case verdict == CannotTell:
+		case verdict == doctor.CannotTell:
 			check.Summary = "the answer differs from one run to the next by itself"
 			return check, nil
-		case verdict == Problem:
-			return Check{q.name, Problem, q.problem, c.example(q.mapped), q.fix}, nil
+		case verdict == doctor.Problem:
+			return Check{q.name, doctor.Problem, q.problem, c.example(q.mapped), q.fix}, nil
 		}
 	}
-	return Check{Name: q.name, Verdict: Fine, Summary: q.fine}, nil
+	return Check{Name: q.name, Verdict: doctor.Fine, Summary: q.fine}, nil
 }
 
 // judge blames a difference on the ways only if each gives its own answer again and again. It leaves c small.
-func (c *contrast) judge(ctx context.Context, mapped bool) (Verdict, error) {
+func (c *contrast) judge(ctx context.Context, mapped bool) (doctor.Verdict, error) {
 	if c.agree(c.results[0], c.results[1]) {
-		return Fine, nil
+		return doctor.Fine, nil
 	}
 	if steady, err := c.steady(ctx); !steady {
-		return CannotTell, err
+		return doctor.CannotTell, err
 	}
 	if c.agree(c.results[0], c.results[1]) {
-		return Fine, nil
+		return doctor.Fine, nil
 	}
 	full := *c
 	if err := c.shrink(ctx, mapped); err != nil {
-		return CannotTell, err
+		return doctor.CannotTell, err
 	}
 	for range exampleRepeats - 1 {
 		if steady, err := c.steady(ctx); !steady {
-			return CannotTell, err
+			return doctor.CannotTell, err
 		}
 	}
 	// Many scripts seed their random numbers with the clock's second. Its coarse form lags by some milliseconds.
@@ -94,12 +95,12 @@ func (c *contrast) judge(ctx context.Context, mapped bool) (Verdict, error) {
 	case <-time.After(time.Until(full.results[0].began.Truncate(time.Second).Add(time.Second + 50*time.Millisecond))):
 	}
 	if steady, err := full.steady(ctx); !steady {
-		return CannotTell, err
+		return doctor.CannotTell, err
 	}
 	if full.agree(full.results[0], full.results[1]) {
-		return Fine, nil
+		return doctor.Fine, nil
 	}
-	return Problem, nil
+	return doctor.Problem, nil
 }
 
 func (c *contrast) agree(a, b *outcome) bool {

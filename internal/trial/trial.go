@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"kozo/internal/doctor"
 	"kozo/internal/engine"
 	"kozo/internal/event"
 	"kozo/internal/id"
@@ -92,7 +93,7 @@ func Run(request *job.Request) (*Report, error) {
 	}
 	err = t.rig.Use(t.run)
 	t.Sample = s.size()
-	t.OK = t.Failure == nil && !slices.ContainsFunc(t.Checks, func(c Check) bool { return c.Verdict == Problem })
+	t.OK = t.Failure == nil && !slices.ContainsFunc(t.Checks, func(c Check) bool { return c.Verdict == doctor.Problem })
 	return &t.Report, err
 }
 
