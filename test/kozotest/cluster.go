@@ -16,12 +16,18 @@ type Cluster struct {
 	Engine, Dir string
 }
 
+// NeedCluster returns an engine's cluster. Without it the test is skipped, or in CI fails.
+func NeedCluster(tb testing.TB, engine string) Cluster {
+	tb.Helper()
+	return Cluster{engine, testenv.Need(tb, "KOZO_TEST_"+strings.ToUpper(engine), "a cluster from scripts/clusters/"+engine)}
+}
+
 // OnEachCluster runs a test once for each engine. The engines run side by side.
 func OnEachCluster(t *testing.T, test func(*testing.T, Cluster)) {
 	for _, engine := range job.Engines() {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
-			test(t, Cluster{engine, testenv.Need(t, "KOZO_TEST_"+strings.ToUpper(engine), "a cluster from scripts/clusters/"+engine)})
+			test(t, NeedCluster(t, engine))
 		})
 	}
 }

@@ -19,6 +19,7 @@ var (
 	counterHeading = regexp.MustCompile(`(?m)Counters: \d+$`)
 	counterLine    = regexp.MustCompile(`(?m)^\t\t(.+)=(-?\d+)$`)
 	recordCounter  = regexp.MustCompile(`^(Map|Combine|Reduce) (input|output) (records|groups)$`)
+	findingLines   = regexp.MustCompile(`(?m)^finding: .*\n(    .*\n)*|^.* INFO kozo\.Doctor: .*\n`)
 )
 
 // Counters returns, by label, the last block of counters in the log of a job that was run by one of Hadoop's names.
@@ -41,6 +42,9 @@ func (r Result) RecordCounters() map[string]int64 {
 	}
 	return counters
 }
+
+// WithoutFindings drops the doctor's findings from what a job printed. On a busy machine, any job may have some.
+func WithoutFindings(log string) string { return findingLines.ReplaceAllString(log, "") }
 
 // CommandLine quotes a command so that it can be pasted into a shell.
 func CommandLine(name string, args ...string) string {

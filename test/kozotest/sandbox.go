@@ -17,6 +17,9 @@ import (
 // commandLimit turns a hang into a failure that names the command.
 const commandLimit = 5 * time.Minute
 
+// QuickJVM is options that cut the CPU time of a JVM that lives for seconds.
+const QuickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-UsePerfData"
+
 // A Sandbox is an empty working folder, and an environment that has none of the user's settings.
 type Sandbox struct {
 	Dir  string   // the working folder; names given to methods are relative to it
@@ -30,7 +33,7 @@ type Sandbox struct {
 // New returns a sandbox with kozo and its Hadoop names first on PATH. It is removed when the test ends.
 func New(tb testing.TB) *Sandbox {
 	tb.Helper()
-	return NewWith(tb, BinDir(tb))
+	return NewWith(tb, RaceBinDir(tb))
 }
 
 // NewWith returns a sandbox with the given folders first on PATH instead, such as real Hadoop's bin.
@@ -58,6 +61,9 @@ func NewWith(tb testing.TB, bins ...string) *Sandbox {
 		"LC_ALL=C.UTF-8",
 		"AWS_EC2_METADATA_DISABLED=true",
 	}
+	if raceEnabled {
+		s.Env = append(s.Env, raceOptions(workDir))
+	}
 	return s
 }
 
@@ -73,7 +79,7 @@ func (s *Sandbox) Command(name string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(s.tb.Context(), commandLimit)
 	s.tb.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Dir, slices.Clone(s.Env), 5*time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Dir, slices.Clone(s.Env), Patience/4
 	return cmd
 }
 

@@ -1,0 +1,5 @@
+//go:build !race
+
+package kozotest
+
+const raceEnabled = false
