@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"kozo/internal/event"
 	"kozo/test/kozotest"
@@ -43,52 +44,51 @@ func (c *crowd) run(name string, test func(*testing.T)) {
 	})
 }
 
-// persist runs the job of a new rig, and if it fails, that of another with more time. It returns the last run.
-func persist(prepare func() *rig) (*rig, *event.Failure) {
-	r := prepare()
-	failure := r.run()
-	if failure == nil {
-		return r, nil
-	}
-	r.tb.Logf("running it again with more time, after: %s", failure.Summary)
-	r = prepare()
-	r.timeout = roomyTimeout
-	return r, r.run()
+// judged runs the job of a new rig, and asks judge whether it went as planned. A worker or a proxy that a loaded
+// machine starves for a whole time-out is one more fault, so a job that did not is run again with a longer one.
+// A wrong answer, or anything left behind, fails the test at once.
+func judged(t *testing.T, prepare func() *rig, judge func(*rig, *event.Failure) error) {
+	kozotest.WithLeeway(t, func(stretch int) error {
+		r := prepare()
+		r.timeout = workerTimeout * time.Duration(stretch)
+		return judge(r, r.run())
+	})
 }
 
 // survives runs a job that must succeed, in which every fault must strike, and whose user must be told some words.
-func survives(words string, prepare func() *rig) {
-	r, failure := persist(prepare)
-	if failure != nil {
-		r.tb.Errorf("the job failed: %s", failure.Text())
-	}
-	if r.struck < len(r.faults) || !strings.Contains(r.said(), words) {
-		r.tb.Errorf("%d of %d faults struck, and kozo should have said %q", r.struck, len(r.faults), words)
-	}
+func survives(t *testing.T, words string, prepare func() *rig) {
+	judged(t, prepare, func(r *rig, failure *event.Failure) error {
+		if failure != nil {
+			return fmt.Errorf("the job failed: %s", failure.Text())
+		}
+		if r.struck < len(r.faults) {
+			return fmt.Errorf("%d of %d faults struck", r.struck, len(r.faults))
+		}
+		return kozotest.Lacks(r.said(), words)
+	})
 }
 
 func rigFor(t *testing.T, j job, faults ...fault) func() *rig {
 	return func() *rig { return newRig(t, j, faults...) }
 }
 
-func (r *rig) fails(words string) {
-	if failure := r.run(); failure == nil || !strings.Contains(failure.Text(), words) {
-		r.tb.Errorf("the job's failure is %+v, and should have the words %q", failure, words)
-	}
-}
-
 func TestFaults(t *testing.T) {
 	crowd := newCrowd(t)
 	defer crowd.running.Wait()
 	crowd.run("firewall", func(t *testing.T) {
-		r := newRig(t, plainJob(), fault{harm: "refuse", at: inMap, nth: 1})
-		for node := range 100 {
-			r.links[node] = "refuse"
-		}
-		// It succeeds if the one worker that is left has come to hold every map's output.
-		if failure := r.run(); failure != nil && !strings.Contains(failure.Fix, "kozo.worker.ports") {
-			t.Errorf("the job failed with: %s", failure.Text())
-		}
+		judged(t, func() *rig {
+			r := newRig(t, plainJob(), fault{harm: "refuse", at: inMap, nth: 1})
+			for node := range 100 {
+				r.links[node] = "refuse"
+			}
+			return r
+		}, func(_ *rig, failure *event.Failure) error {
+			// It succeeds if the one worker that is left has come to hold every map's output.
+			if failure != nil && !strings.Contains(failure.Fix, "kozo.worker.ports") {
+				return fmt.Errorf("the job failed with: %s", failure.Text())
+			}
+			return nil
+		})
 	})
 	for _, c := range []struct {
 		fault
@@ -114,29 +114,29 @@ func TestFaults(t *testing.T) {
 		{fault{harm: "fail", at: inMap, nth: 1}, "will be tried again"},
 		{fault{harm: "slow", at: inMap, nth: 1}, ""},
 	} {
-		crowd.run(c.String(), func(t *testing.T) { survives(c.words, rigFor(t, plainJob(), c.fault)) })
+		crowd.run(c.String(), func(t *testing.T) { survives(t, c.words, rigFor(t, plainJob(), c.fault)) })
 	}
 	crowd.run("one of two is isolated", func(t *testing.T) {
 		j := plainJob()
 		j.Workers, j.Reduces = 2, 1
-		survives("was lost", rigFor(t, j, fault{harm: "isolate", at: inMap, nth: 1}))
+		survives(t, "was lost", rigFor(t, j, fault{harm: "isolate", at: inMap, nth: 1}))
 	})
 	crowd.run("balanced, and a worker is replaced among the reduces", func(t *testing.T) {
 		j := plainJob()
 		j.Order, j.Reduces = "balanced", 4
-		survives("was lost", rigFor(t, j, fault{harm: "refuse", at: inMap, nth: 1}))
+		survives(t, "was lost", rigFor(t, j, fault{harm: "refuse", at: inMap, nth: 1}))
 	})
 	crowd.run("frozen and outrun", func(t *testing.T) {
 		j := plainJob()
 		j.Speculates = true
-		survives("", rigFor(t, j, fault{harm: "return-after-end", at: inReduce, nth: 3}))
+		survives(t, "", rigFor(t, j, fault{harm: "return-after-end", at: inReduce, nth: 3}))
 	})
 	crowd.run("several", func(t *testing.T) {
-		survives("was lost", rigFor(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "kill", at: inMap, nth: 2},
+		survives(t, "was lost", rigFor(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "kill", at: inMap, nth: 2},
 			fault{harm: "flip", at: inShuffle, nth: 1}, fault{harm: "return", at: inReduce, nth: 2}))
 	})
 	crowd.run("the first to join fails", func(t *testing.T) {
-		survives("will be tried again", func() *rig {
+		survives(t, "will be tried again", func() *rig {
 			r := newRig(t, plainJob())
 			r.begun, r.orders[1] = true, "exit 1"
 			r.admit = func(node int) bool { return node == 1 || r.reached[inMap] >= 3 }
@@ -144,8 +144,11 @@ func TestFaults(t *testing.T) {
 		})
 	})
 	crowd.run("all fail", func(t *testing.T) {
-		newRig(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "fail", at: inMap, nth: 2},
-			fault{harm: "fail", at: inMap, nth: 3}).fails("exited with status 1")
+		r := newRig(t, plainJob(), fault{harm: "fail", at: inMap, nth: 1}, fault{harm: "fail", at: inMap, nth: 2},
+			fault{harm: "fail", at: inMap, nth: 3})
+		if failure := r.run(); failure == nil || !strings.Contains(failure.Text(), "exited with status 1") {
+			t.Errorf("the job's failure is %+v", failure)
+		}
 	})
 }
 
@@ -163,26 +166,28 @@ func TestSchedules(t *testing.T) {
 				}
 			}
 			t.Logf("%v; to repeat: go test ./test/chaos -run TestSchedules -v -seed %d -schedules 1", faults, seed)
-			r, failure := persist(rigFor(t, j, faults...))
-			if r.timeout == roomyTimeout {
-				repeated.Add(1)
-			}
-			planned.Add(int64(len(faults)))
-			struck.Add(int64(r.struck))
-			lost.Add(int64(strings.Count(r.said(), " was lost,") + strings.Count(r.said(), " was lost:")))
-			switch {
-			case t.Failed():
-			case failure == nil:
-				right.Add(1)
-			case len(faults) == 1:
-				t.Errorf("one fault failed the job: %s", failure.Text())
-			default:
-				failed.Add(1)
-				t.Logf("seed %d failed clearly under %v: %s", seed, faults, failure.Summary)
-			}
+			judged(t, rigFor(t, j, faults...), func(r *rig, failure *event.Failure) error {
+				// Several faults may be too many for a job, but a failure is believed only with more time.
+				if failure != nil && (len(faults) <= 1 || r.timeout == workerTimeout) {
+					repeated.Add(1)
+					return fmt.Errorf("the job failed: %s", failure.Text())
+				}
+				planned.Add(int64(len(faults)))
+				struck.Add(int64(r.struck))
+				lost.Add(int64(strings.Count(r.said(), " was lost,") + strings.Count(r.said(), " was lost:")))
+				switch {
+				case t.Failed():
+				case failure == nil:
+					right.Add(1)
+				default:
+					failed.Add(1)
+					t.Logf("seed %d failed clearly under %v: %s", seed, faults, failure.Summary)
+				}
+				return nil
+			})
 		})
 	}
 	crowd.running.Wait()
-	t.Logf("of %d schedules, %d gave the right answer and %d failed clearly (%d ran twice); %d of %d faults struck, and %d workers were lost",
+	t.Logf("of %d schedules, %d gave the right answer and %d failed clearly (%d runs were repeated); %d of %d faults struck, and %d workers were lost",
 		*schedules, right.Load(), failed.Load(), repeated.Load(), struck.Load(), planned.Load(), lost.Load())
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"kozo/test/kozotest"
 )
 
 // listen answers the gates until stop is called.
@@ -32,7 +34,7 @@ func (r *rig) listen() (stop func()) {
 			r.arrive(a)
 		}
 	}()
-	anyway := time.AfterFunc(patience, func() { // a worker may have been starved before it joined
+	anyway := time.AfterFunc(kozotest.Patience/2, func() { // a worker may have been starved before it joined
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.begin()

@@ -42,14 +42,23 @@ type network struct {
 	tb    testing.TB
 	judge func(passage) fate
 	// subnet is this network's own, so that no other job's connection holds a port that one of its nodes needs.
-	subnet string
-	pumps  sync.WaitGroup
+	subnet    string
+	pumps     sync.WaitGroup
+	listeners []net.Listener
 }
 
 func newNetwork(tb testing.TB, judge func(passage) fate) *network {
 	n := &network{tb: tb, judge: judge, subnet: fmt.Sprintf("127.%d.%d.", 16+rand.IntN(200), rand.IntN(256))}
-	tb.Cleanup(n.pumps.Wait)
+	tb.Cleanup(n.close)
 	return n
+}
+
+// close returns once all connections have ended, and judge will not be called again.
+func (n *network) close() {
+	for _, listener := range n.listeners {
+		listener.Close()
+	}
+	n.pumps.Wait()
 }
 
 // attach returns the shell command that puts a node behind its proxy.
@@ -59,7 +68,7 @@ func (n *network) attach(node int) string {
 		n.tb.Error(err)
 		return "exit 1"
 	}
-	n.tb.Cleanup(func() { listener.Close() })
+	n.listeners = append(n.listeners, listener)
 	own := fmt.Sprint(n.subnet, node, ":", listener.Addr().(*net.TCPAddr).Port)
 	n.pumps.Go(func() {
 		for {

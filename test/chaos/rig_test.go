@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -21,13 +20,8 @@ import (
 	"kozo/test/kozotest"
 )
 
-const (
-	// workerTimeout is the wait that most faults cost. A worker or a proxy that a loaded machine starves for as long is
-	// one more fault, so a job that fails is run again with roomyTimeout before that is believed.
-	workerTimeout, roomyTimeout = 4 * time.Second, 20 * time.Second
-	// patience is how long the test waits for what should take no time.
-	patience = 30 * time.Second
-)
+// workerTimeout is the wait that most faults cost.
+const workerTimeout = 4 * time.Second
 
 // A rig runs one job on a cluster of its own, and answers its scripts and sruns (see testdata/gate.sh).
 type rig struct {
@@ -73,18 +67,18 @@ func newRig(tb testing.TB, j job, faults ...fault) *rig {
 		tb.Skip("only Linux has a loopback address for each node")
 	}
 	r := &rig{
-		tb: tb, job: j, faults: faults, timeout: workerTimeout, gates: tb.TempDir(), reached: map[moment]int{}, atGate: map[int]int{},
+		tb: tb, job: j, faults: faults, timeout: kozotest.Patience, gates: tb.TempDir(), reached: map[moment]int{}, atGate: map[int]int{},
 		orders: map[int]string{}, links: map[int]string{}, untilEnd: map[int]fakeslurm.Processes{},
 	}
 	gate, err := filepath.Abs("testdata/gate.sh")
 	if err == nil {
 		prolog := fmt.Sprintf("export CHAOS=%s; . %s; gate queue-$NODE", show.Command(r.gates), show.Command(gate))
-		r.cluster, err = fakeslurm.New(tb.TempDir(), filepath.Join(kozotest.BinDir(tb), "kozo"), prolog)
+		r.cluster, err = fakeslurm.New(tb.TempDir(), filepath.Join(kozotest.RaceBinDir(tb), "kozo"), prolog)
 	}
 	if err != nil {
 		tb.Fatal(err)
 	}
-	r.box, r.network = kozotest.NewWith(tb, r.cluster.Bin(), kozotest.BinDir(tb)), newNetwork(tb, r.judge)
+	r.box, r.network = kozotest.NewWith(tb, r.cluster.Bin(), kozotest.RaceBinDir(tb)), newNetwork(tb, r.judge)
 	return r
 }
 
@@ -99,12 +93,13 @@ type result struct {
 // output, and leaves nothing behind. It returns the job's failure, if any.
 func (r *rig) run(more ...string) *event.Failure {
 	options := append([]string{"run"}, r.job.write(r.box)...)
-	want := r.parse(r.box.MustRun("kozo", append(options, "-output", "want")...).Stdout)
+	want := kozotest.Decode[result](r.tb, r.box.MustRun("kozo", append(options, "-output", "want")...).Stdout)
 	before := r.names()
-	got := r.parse(r.submit(slices.Concat(options, r.cluster.Options(), []string{
+	got := kozotest.Decode[result](r.tb, r.submit(slices.Concat(options, r.cluster.Options(), []string{
 		"-output", "out", "--workers", fmt.Sprint(r.job.Workers), "--worker-cpus", fmt.Sprint(r.job.Slots),
 		"-D", fmt.Sprint("kozo.worker.timeout=", r.timeout.Milliseconds()),
 	}, more)))
+	r.network.close() // nothing else now touches the rig
 	if got.State == string(event.Succeeded) {
 		r.compare(got, want)
 		before = append(before, r.box.Path("out"))
@@ -115,13 +110,6 @@ func (r *rig) run(more ...string) *event.Failure {
 		r.tb.Errorf("left behind: %q", left)
 	}
 	return got.Failure
-}
-
-func (r *rig) parse(stdout string) (parsed result) {
-	if err := json.Unmarshal([]byte(stdout), &parsed); err != nil {
-		r.tb.Fatalf("kozo printed %q: %v", stdout, err)
-	}
-	return parsed
 }
 
 // names lists what is beside the output, and in the temporary folders of the submitter and the nodes.
@@ -169,7 +157,7 @@ func (r *rig) submit(args []string) string {
 	inherited.Close()
 	r.tb.Logf("%+v\n%s: %v\n%s", r.job, kozotest.CommandLine("kozo", args...), err, r.said())
 	r.bringBack()
-	_ = alive.SetReadDeadline(time.Now().Add(patience))
+	_ = alive.SetReadDeadline(time.Now().Add(kozotest.Patience))
 	if _, err := io.ReadAll(alive); err != nil {
 		r.tb.Error("a process is left")
 		r.mu.Lock()

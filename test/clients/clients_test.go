@@ -82,12 +82,3 @@ func wantText(t *testing.T, what, got, want string) {
 		t.Errorf("%s: %s\n%s", what, difference, got)
 	}
 }
-
-func wantPhrases(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("no %q in:\n%s", phrase, text)
-		}
-	}
-}

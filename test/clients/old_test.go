@@ -14,6 +14,7 @@ import (
 
 	"kozo/internal/store/remote/faulty"
 	"kozo/internal/testenv"
+	"kozo/test/kozotest"
 )
 
 func TestHadoop020Script(t *testing.T) {
@@ -59,14 +60,14 @@ func runOldScript(t *testing.T, in installation, root string) {
 	wantText(t, "the job that reads the first", in.Read("second.txt"), "1\t2\n2\t2\n3\t1\n")
 	wantText(t, "the input folder", namesIn(in.Read("input.ls")), "ng_word.txt text.txt")
 	wantText(t, "the output folder", namesIn(in.Read("output.ls")), "_SUCCESS _logs part-00000")
-	wantPhrases(t, log, " map 0% reduce 0%\n", " map 100% reduce 100%\n", "mapred.reduce.tasks")
+	kozotest.Says(t, log, " map 0% reduce 0%\n", " map 100% reduce 100%\n", "mapred.reduce.tasks")
 
 	job := regexp.MustCompile(`Running job: (job_\d+_\d+)\n`).FindStringSubmatch(log)
 	if job == nil {
 		t.Fatalf("no job id in:\n%s", log)
 	}
-	wantPhrases(t, log, "hadoop job -kill "+job[1]+"\n")
-	wantPhrases(t, in.MustRun("hadoop", "job", "-history", a+"/all").Stdout, "Two words", job[1])
+	kozotest.Says(t, log, "hadoop job -kill "+job[1]+"\n")
+	kozotest.Says(t, in.MustRun("hadoop", "job", "-history", a+"/all").Stdout, "Two words", job[1])
 }
 
 // namesIn returns the last name of each path in the output of -ls.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"kozo/internal/testenv"
+	"kozo/test/kozotest"
 )
 
 // withPython returns an installation whose python and python3 have mrjob and luigi, and the path of that python.
@@ -38,7 +39,7 @@ func TestMrjob(t *testing.T) {
 	onBothStores(t, func(t *testing.T, in installation, python string) {
 		r := in.MustRun(python, "words_by_count.py", "-r", "hadoop", "text.txt")
 		wantText(t, "the output", r.Stdout, "1\t\"dih god\"\n2\t\"tac tas\"\n3\t\"eht\"\n")
-		wantPhrases(t, r.Stderr, "Using Hadoop version 3.4.2", "Running step 2 of 2", "Running job: job_",
+		kozotest.Says(t, r.Stderr, "Using Hadoop version 3.4.2", "Running step 2 of 2", "Running job: job_",
 			"map 100% reduce 100%", "\ttext\n\t\tlines=3\n", "Combine input records=9\n", "Reduce input records=5\n")
 	})
 }
@@ -50,7 +51,7 @@ func TestMrjobShowsWhyAStepFailed(t *testing.T) {
 	if r.Status == 0 || !found {
 		t.Fatalf("exit %d\n%s", r.Status, r.Stderr)
 	}
-	wantPhrases(t, cause, "ValueError: dog is forbidden", "words_by_count.py", "Step 2 of 2 failed")
+	kozotest.Says(t, cause, "ValueError: dog is forbidden", "words_by_count.py", "Step 2 of 2 failed")
 }
 
 func TestLuigi(t *testing.T) {
@@ -59,7 +60,7 @@ func TestLuigi(t *testing.T) {
 		in.Write("luigi.cfg", "[hadoop]\nstreaming-jar="+in.shim+"/share/hadoop/tools/lib/hadoop-streaming-3.4.2.jar\n"+
 			"[retcode]\ntask_failed=1\nmissing_data=1\nscheduling_error=1\nnot_run=1\n")
 		r := in.MustRun(python, "-m", "luigi", "--module", "pipeline", "Report", "--folder", dir, "--local-scheduler")
-		wantPhrases(t, r.Stderr, "3 ran successfully", "Running job: job_")
+		kozotest.Says(t, r.Stderr, "3 ran successfully", "Running job: job_")
 		wantText(t, "the report", in.Read("report.txt"), "cat\t2\ndog\t1\nhid\t1\nsat\t2\nthe\t3\n")
 		wantText(t, "the folder", namesIn(in.MustRun("hadoop", "fs", "-ls", dir).Stdout), "counts text.txt")
 	})

@@ -23,6 +23,12 @@ func onEachLong(t *testing.T, test func(*testing.T, *rig)) {
 	onEach(t, test)
 }
 
+// longRig is for a test of one engine, which CI leaves out.
+func longRig(t *testing.T, engine string) *rig {
+	kozotest.NeedLong(t)
+	return newRig(t, kozotest.NeedCluster(t, engine))
+}
+
 func TestJob(t *testing.T) {
 	onEach(t, func(t *testing.T, r *rig) {
 		job := r.submit(firstMaps)

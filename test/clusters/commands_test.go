@@ -3,36 +3,30 @@ package clusters
 import (
 	"strings"
 	"testing"
+
+	"kozo/test/kozotest"
 )
 
 func TestCommandsOnAClusterJob(t *testing.T) {
 	onEachLong(t, func(t *testing.T, r *rig) {
-		says := func(text string, words ...string) {
-			t.Helper()
-			for _, word := range words {
-				if !strings.Contains(text, word) {
-					t.Errorf("%q is not in:\n%s", word, text)
-				}
-			}
-		}
 		job := r.submit(firstMaps)
 		holds := job.held(workers)
 		job.until("status to show three attempts", func() bool { return len(r.status().Running) == workers })
 		running := r.status()
-		says(r.mustKozo("status"), "RUNNING", "worker-1", "worker-2", "worker-3", "live", running.Running[0].ID)
+		kozotest.Says(t, r.mustKozo("status"), "RUNNING", "worker-1", "worker-2", "worker-3", "live", running.Running[0].ID)
 		trackers := r.MustRun("mapred", "job", "-list-active-trackers").Stdout
 		for _, worker := range running.Workers {
-			says(trackers, worker.Host)
+			kozotest.Says(t, trackers, worker.Host)
 		}
 		release(holds)
 		job.succeeds()
 
 		serial := strings.TrimPrefix(running.ID, "job_")
-		says(r.mustKozo("logs", "attempt_"+serial+"_m_000005_0"), "mapping on ")
+		kozotest.Says(t, r.mustKozo("logs", "attempt_"+serial+"_m_000005_0"), "mapping on ")
 		r.mustKozo("logs", "worker-2")
-		says(r.mustKozo("doctor", "--json"), running.ID, `"SUCCEEDED"`, `"checks"`)
+		kozotest.Says(t, r.mustKozo("doctor", "--json"), running.ID, `"SUCCEEDED"`, `"checks"`)
 		r.mustKozo("report", "-o", "report.html")
-		says(r.Read("report.html"), running.ID, running.Workers[workers-1].Host)
+		kozotest.Says(t, r.Read("report.html"), running.ID, running.Workers[workers-1].Host)
 		r.mustKozo("replay", "attempt_"+serial+"_r_000002_0", "-D", "hold=none", "-o", "replayed")
 		if r.Read("replayed") != r.Read("want/part-00002") {
 			t.Error("the replayed reduce wrote other bytes than the job's")

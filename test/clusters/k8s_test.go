@@ -10,14 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"kozo/internal/testenv"
 	"kozo/test/kozotest"
 )
-
-func k8sRig(t *testing.T) *rig {
-	kozotest.NeedLong(t)
-	return newRig(t, kozotest.Cluster{Engine: "k8s", Dir: testenv.Need(t, "KOZO_TEST_K8S", "a cluster from scripts/clusters/k8s")})
-}
 
 func (r *rig) kubectl(args ...string) []string {
 	r.t.Helper()
@@ -39,13 +33,8 @@ func (r *rig) template(spec, container string) []string {
 	return []string{"-D", "kozo.k8s.pod.template=" + r.Path("pod.yaml")}
 }
 
-func (s *submitter) untilSaid(words string) {
-	s.t.Helper()
-	s.until(fmt.Sprintf("kozo to say %q", words), func() bool { return strings.Contains(s.stderr(), words) })
-}
-
 func TestK8sGetsItsSettings(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	namespace := r.namespace()
 	r.kubectl("--namespace", namespace, "create", "serviceaccount", "reader")
 	r.kubectl("--namespace", namespace, "create", "secret", "generic", "keys", "--from-literal=WORD=sesame")
@@ -64,7 +53,7 @@ func TestK8sGetsItsSettings(t *testing.T) {
 
 // The level forbids hostPath, so the shared folder comes as a claim, and it forbids root, who runs this test.
 func TestK8sRestrictedNamespace(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	namespace, shared := r.namespace(), strings.TrimPrefix(r.cluster.Read(t, "data")[0], "file://")
 	r.kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
 	r.refused(r.kozo(r.arguments("--namespace", namespace)...), "violates PodSecurity", "runAsUser")
@@ -105,7 +94,7 @@ func (r *rig) grant(namespace string, rights ...string) {
 }
 
 func TestK8sRefuses(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	run := func(options ...string) kozotest.Result { return r.kozo(r.arguments(options...)...) }
 	withImage := func(image string) kozotest.Result {
 		args := r.arguments()
@@ -133,7 +122,7 @@ func TestK8sRefuses(t *testing.T) {
 }
 
 func TestK8sWaitsForItsQuota(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	namespace := r.namespace()
 	r.kubectl("--namespace", namespace, "create", "quota", "small", "--hard=pods=1")
 	r.kubectl("--namespace", namespace, "wait", "quota/small", "--for=jsonpath={.status.hard.pods}=1", "--timeout", patience.String())
@@ -146,7 +135,7 @@ func TestK8sWaitsForItsQuota(t *testing.T) {
 }
 
 func TestK8sSaysWhatAPodWaitsFor(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	// The node is of this machine's architecture, and the program of the other.
 	other, machine := "arm64", "\xb7\x00"
 	if runtime.GOARCH == other {
@@ -166,7 +155,7 @@ func TestK8sSaysWhatAPodWaitsFor(t *testing.T) {
 }
 
 func TestK8sPodDeleted(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	job := r.submit(firstMaps[:1], "--workers", "1")
 	job.held(1)
 	r.kubectl("delete", r.kubectl("get", "pods", "--output=name")[0], "--wait=false")
@@ -178,7 +167,7 @@ func TestK8sPodDeleted(t *testing.T) {
 
 // A script's memory in a tmpfs outlives it, so the kernel goes on to kill the worker.
 func TestK8sPodOutOfMemory(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	r.MustRun("sh", "-c", `echo 'case $mapreduce_task_attempt_id in *m_000000_0) exec head -c 200M /dev/zero >/memory/all ;; esac' >>map`)
 	options := r.template("", "")
 	r.MustRun("sed", "-i", "-e", "s|volumes: \\[|&{name: memory, emptyDir: {medium: Memory}}, |",
@@ -191,7 +180,7 @@ func TestK8sPodOutOfMemory(t *testing.T) {
 }
 
 func TestK8sJobDeleted(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	job := r.submit([]string{"m_000000_0", "m_000000_1", "m_000000_2", "m_000000_3", "m_000000_4"}, "--workers", "1")
 	job.held(1)
 	r.kubectl("delete", r.kubectl("get", "jobs", "--output=name")[0])
@@ -202,7 +191,7 @@ func TestK8sJobDeleted(t *testing.T) {
 
 // The submitter and its clients stop dead, with their connections open, while one pod runs and one is pending.
 func TestK8sLaptopVanishes(t *testing.T) {
-	r := k8sRig(t)
+	r := longRig(t, "k8s")
 	job := r.submit(firstMaps[:1], r.tooMany()...)
 	job.held(1)
 	job.untilWaiting()

@@ -2,7 +2,6 @@ package clusters
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -36,7 +35,7 @@ type rig struct {
 
 // newRig also sees to it that the test leaves nothing on the cluster.
 func newRig(t *testing.T, cluster kozotest.Cluster) *rig {
-	r := &rig{Sandbox: kozotest.New(t), t: t, cluster: cluster, data: cluster.Read(t, "data")[0] + "/" + rand.Text()}
+	r := &rig{Sandbox: kozotest.NewWith(t, kozotest.BinDir(t)), t: t, cluster: cluster, data: cluster.Read(t, "data")[0] + "/" + rand.Text()}
 	for file := range mapCount {
 		var text strings.Builder
 		for line := range 5000 {
@@ -51,7 +50,7 @@ func newRig(t *testing.T, cluster kozotest.Cluster) *rig {
 		`tr ' ' '\n' | grep -vxFf stop-words | awk '{ print $0 "\t1" }'`, hold)
 	r.Script("reduce", `echo reporter:counter:words,reduces,1 >&2`,
 		`awk -F'\t' '$1 "" != key { if (NR > 1) print key "\t" n; key = $1 ""; n = 0 } { n += $2 } END { print key "\t" n }'`, hold)
-	r.want = parse(t, r.MustRun("kozo", slices.Concat(wordCount, []string{"-input", "in", "-output", "want"})...).Stdout)
+	r.want = kozotest.Decode[status](t, r.MustRun("kozo", slices.Concat(wordCount, []string{"-input", "in", "-output", "want"})...).Stdout)
 	r.mustKozo("fs", "-mkdir", "-p", r.data)
 	r.mustKozo("fs", "-put", "in", r.data+"/in")
 	t.Cleanup(func() {
@@ -65,6 +64,7 @@ var wordCount = []string{
 	"run", "--json", "-files", "map,reduce,stop-words", "-mapper", "map", "-reducer", "reduce", "-numReduceTasks", fmt.Sprint(reduces),
 }
 
+// program never has the race detector: it is shipped to nodes, from which no report would come back.
 func (r *rig) program() string { return filepath.Join(kozotest.BinDir(r.t), "kozo") }
 
 // kozo runs a command on the login node.
@@ -153,6 +153,11 @@ func (s *submitter) until(what string, happened func() bool) {
 	}
 }
 
+func (s *submitter) untilSaid(words string) {
+	s.t.Helper()
+	s.until(fmt.Sprintf("kozo to say %q", words), func() bool { return strings.Contains(s.stderr(), words) })
+}
+
 // succeeds waits for the job, and compares its files and counters with the local run's.
 func (s *submitter) succeeds() status {
 	s.t.Helper()
@@ -219,14 +224,8 @@ type status struct {
 }
 
 // status is that of the latest job.
-func (r *rig) status() status { return parse(r.t, r.MustRun("kozo", "status", "--json").Stdout) }
-
-func parse(t *testing.T, text string) (s status) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(text), &s); err != nil {
-		t.Fatalf("%v in %q", err, text)
-	}
-	return s
+func (r *rig) status() status {
+	return kozotest.Decode[status](r.t, r.MustRun("kozo", "status", "--json").Stdout)
 }
 
 // dataCounters returns the counters that depend on the data alone.

@@ -1,18 +1,16 @@
 package clusters
 
 import (
-	"encoding/base64"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"kozo/internal/peer"
+	"kozo/test/kozotest"
 )
 
 func TestSecretsStayHidden(t *testing.T) {
@@ -43,7 +41,7 @@ func TestSecretsStayHidden(t *testing.T) {
 			if strings.Contains(text, password) {
 				t.Errorf("the store's password is in %s", place)
 			}
-			if holdsSecret(text, key) {
+			if kozotest.HoldsSecret(text, key) {
 				t.Errorf("the job's secret is in %s", place)
 			}
 		}
@@ -82,42 +80,5 @@ func addFiles(t *testing.T, places map[string]string, folder string, patterns ..
 	})
 	if len(places) == before {
 		t.Errorf("no logs in %s", folder)
-	}
-}
-
-// holdsSecret tries as the job's secret all in a text that spells 32 bytes: in hexadecimal, in base 64, or as a list.
-// No process but the job's knows the secret, so it is known by its public half.
-func holdsSecret(text, key string) bool {
-	list := func(numbers string) (bytes []byte, err error) {
-		err = json.Unmarshal([]byte("["+strings.ReplaceAll(numbers, " ", ",")+"]"), &bytes)
-		return bytes, err
-	}
-	for pattern, decode := range map[string]func(string) ([]byte, error){
-		`[[:xdigit:]]{64,}`:        hex.DecodeString,
-		`[[:alnum:]+/]{43,}`:       base64.RawStdEncoding.DecodeString,
-		`[\w-]{43,}`:               base64.RawURLEncoding.DecodeString,
-		`\d{1,3}([, ]\d{1,3}){31}`: list,
-	} {
-		tried := map[string]bool{}
-		for _, word := range regexp.MustCompile(pattern).FindAllString(text, -1) {
-			if bytes, _ := decode(word); !tried[word] && len(bytes) >= len(peer.Secret{}) && peer.Secret(bytes).Key() == key {
-				return true
-			}
-			tried[word] = true
-		}
-	}
-	return false
-}
-
-func TestTheSearchFindsAPlantedSecret(t *testing.T) {
-	secret := peer.NewSecret()
-	asJSON, _ := json.Marshal(secret)
-	for _, spelling := range []string{
-		hex.EncodeToString(secret[:]), base64.StdEncoding.EncodeToString(secret[:]), base64.URLEncoding.EncodeToString(secret[:]),
-		string(asJSON), fmt.Sprint([32]byte(secret)),
-	} {
-		if text := "secret=" + spelling + "\n"; !holdsSecret(text, secret.Key()) || holdsSecret(text, peer.NewSecret().Key()) {
-			t.Errorf("wrong about %s", text)
-		}
 	}
 }

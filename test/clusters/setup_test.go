@@ -74,6 +74,5 @@ func (r *rig) tooMany() []string {
 
 func (s *submitter) untilWaiting() {
 	s.t.Helper()
-	reason := map[string]string{"slurm": "Resources", "yarn": "queue", "k8s": "Insufficient cpu"}[s.cluster.Engine]
-	s.until("kozo to say what it waits for", func() bool { return strings.Contains(s.stderr(), reason) })
+	s.untilSaid(map[string]string{"slurm": "Resources", "yarn": "queue", "k8s": "Insufficient cpu"}[s.cluster.Engine])
 }

@@ -7,14 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"kozo/internal/testenv"
 	"kozo/test/kozotest"
 )
-
-func slurmRig(t *testing.T) *rig {
-	kozotest.NeedLong(t)
-	return newRig(t, kozotest.Cluster{Engine: "slurm", Dir: testenv.Need(t, "KOZO_TEST_SLURM", "a cluster from scripts/clusters/slurm")})
-}
 
 func (r *rig) squeue(format string, options ...string) []string {
 	lines := r.cluster.Ask(r.t, "enter", append([]string{"squeue", "--noheader", "--format=" + format}, options...)...)
@@ -22,7 +16,7 @@ func (r *rig) squeue(format string, options ...string) []string {
 }
 
 func TestSlurmSpreadsWorkers(t *testing.T) {
-	r := slurmRig(t)
+	r := longRig(t, "slurm")
 	job := r.submit(firstMaps)
 	holds := job.held(workers)
 	if got, want := r.squeue("%N %C %m"), []string{"n1 2 1800M", "n2 2 1800M", "n3 2 1800M"}; !slices.Equal(got, want) {
@@ -33,7 +27,7 @@ func TestSlurmSpreadsWorkers(t *testing.T) {
 }
 
 func TestSlurmGetsItsSettings(t *testing.T) {
-	r := slurmRig(t)
+	r := longRig(t, "slurm")
 	r.Env = append(r.Env, "SLURM_LABELIO=1", "SLURM_STDINMODE=none", "SINFO_PARTITION=none")
 	job := r.submit(firstMaps[:1], "--workers", "1", "--partition", "small", "--account", "physics", "--worker-cpus", "1",
 		"--worker-memory", "300m", "--engine-option=--time=7", "--engine-option=--comment=a b; $c")
@@ -46,7 +40,7 @@ func TestSlurmGetsItsSettings(t *testing.T) {
 }
 
 func TestSlurmRefuses(t *testing.T) {
-	r := slurmRig(t)
+	r := longRig(t, "slurm")
 	r.refused(r.kozo(r.arguments("--partition", "gpu")...), "invalid partition specified: gpu", "--partition")
 	r.refused(r.kozo(r.arguments("--worker-memory", "9g")...), "Memory specification can not be satisfied", "--worker-memory")
 	r.refused(r.kozo(r.arguments("--worker-cpus", "9")...), "PartitionConfig", "--worker-cpus")
@@ -61,7 +55,7 @@ func TestSlurmRefuses(t *testing.T) {
 }
 
 func TestSlurmInsideAnAllocation(t *testing.T) {
-	r := slurmRig(t)
+	r := longRig(t, "slurm")
 	job := r.submitUnder([]string{"salloc", "--nodes=3", "--ntasks-per-node=2", "--mem-per-cpu=400M"}, firstMaps)
 	holds := job.held(workers)
 	if jobs, steps := r.squeue("%N"), r.squeue("%N", "--steps"); len(jobs) != 1 || !slices.Equal(steps, []string{"n1", "n2", "n3"}) {
@@ -75,7 +69,7 @@ func TestSlurmInsideAnAllocation(t *testing.T) {
 
 // The submitter is itself on a node, in a step that holds all the allocation's CPUs and memory there.
 func TestSlurmInsideABatchJob(t *testing.T) {
-	r := slurmRig(t)
+	r := longRig(t, "slurm")
 	shared := strings.TrimPrefix(r.data, "file://")
 	r.MustRun("cp", r.program(), "map", "reduce", "stop-words", shared)
 	r.MustRun(r.cluster.Path("enter"), "sbatch", "--wait", "--nodes=3", "--exclusive", "--mem=0", "--chdir="+shared, "--output=log",
@@ -86,7 +80,7 @@ func TestSlurmInsideABatchJob(t *testing.T) {
 
 // The allocation outlives the submitter, so its steps have to go by themselves, even one that is frozen.
 func TestSlurmSubmitterKilledInsideAnAllocation(t *testing.T) {
-	r := slurmRig(t)
+	r := longRig(t, "slurm")
 	job := r.submitUnder([]string{"salloc", "--nodes=3", "sh", "-c", `"$@" & echo $! >pid; wait; read -r _ <"$0"`, r.fifo("end")}, firstMaps)
 	job.held(workers)[0].signal(syscall.SIGSTOP)
 	r.MustRun("sh", "-c", "kill -KILL $(cat pid)")
@@ -103,7 +97,7 @@ func (r *rig) fifo(name string) string {
 func TestSlurmNodeLost(t *testing.T) {
 	for name, wrapper := range map[string][]string{"login": nil, "allocation": {"salloc", "--nodes=3", "--no-kill"}} {
 		t.Run(name, func(t *testing.T) {
-			r := slurmRig(t)
+			r := longRig(t, "slurm")
 			job := r.submitUnder(wrapper, firstMaps[:2], "--workers", "2", "-D", "kozo.worker.timeout=10000")
 			job.held(2)
 			lost := job.status().Workers[0].Host

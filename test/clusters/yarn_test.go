@@ -8,15 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"kozo/internal/testenv"
-	"kozo/test/kozotest"
 )
-
-func yarnRig(t *testing.T) *rig {
-	kozotest.NeedLong(t)
-	return newRig(t, kozotest.Cluster{Engine: "yarn", Dir: testenv.Need(t, "KOZO_TEST_YARN", "a cluster from scripts/clusters/yarn")})
-}
 
 type application struct {
 	ID, Name, ApplicationTags string
@@ -35,7 +27,7 @@ func (r *rig) application() application {
 }
 
 func TestYARNGetsItsSettings(t *testing.T) {
-	r := yarnRig(t)
+	r := longRig(t, "yarn")
 	r.Write("odd, #1 100%/file", "")
 	r.Env = append(r.Env, "TMPDIR="+r.Path("odd, #1 100%"))
 	job := r.submit(firstMaps[:1], "--workers", "1", "--worker-memory", "2g", "--queue", "default", "--engine-option=-Dmapreduce.job.tags=physics")
@@ -53,7 +45,7 @@ func TestYARNGetsItsSettings(t *testing.T) {
 }
 
 func TestYARNRefuses(t *testing.T) {
-	r := yarnRig(t)
+	r := longRig(t, "yarn")
 	r.refused(r.kozo(r.arguments("--queue", "gpu")...), "unknown queue: gpu", "--queue")
 	r.refused(r.kozo(r.arguments("--worker-memory", "9g")...), "maxContainerCapability:<memory:3072", "--worker-memory")
 	r.Script("wrapper", `exec `+r.program()+` hadoop "$@"`)
@@ -63,7 +55,7 @@ func TestYARNRefuses(t *testing.T) {
 
 // The application never gets its master, which is what would remove its files.
 func TestYARNSubmitterKilledInTheQueue(t *testing.T) {
-	job := yarnRig(t).submit(nil, "--queue", "full")
+	job := longRig(t, "yarn").submit(nil, "--queue", "full")
 	job.untilWaiting()
 	if err := job.cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
@@ -71,7 +63,7 @@ func TestYARNSubmitterKilledInTheQueue(t *testing.T) {
 }
 
 func TestYARNApplicationKilled(t *testing.T) {
-	r := yarnRig(t)
+	r := longRig(t, "yarn")
 	job := r.submit(firstMaps[:1], "--workers", "1")
 	job.held(1)
 	r.cluster.Ask(t, "enter", "yarn", "application", "-kill", r.application().ID)
@@ -82,7 +74,7 @@ func TestYARNApplicationKilled(t *testing.T) {
 
 // A shim comes first on PATH and is HADOOP_HOME, as it would for a script that has been moved to kozo.
 func TestYARNIsPickedByTheHadoopFace(t *testing.T) {
-	r := yarnRig(t)
+	r := longRig(t, "yarn")
 	r.MustRun("kozo", "shim", "shim")
 	hosts := func(output string, generic ...string) []string {
 		r.MustRun(r.cluster.Path("enter"), slices.Concat(
@@ -101,7 +93,7 @@ func TestYARNIsPickedByTheHadoopFace(t *testing.T) {
 // Each block is on one of the three nodes, so maps placed by chance would find theirs a third of the time.
 func TestYARNPlacesMapsNearTheirBlocks(t *testing.T) {
 	const files = 60
-	r := yarnRig(t)
+	r := longRig(t, "yarn")
 	for file := range files {
 		r.Write(filepath.Join("many", fmt.Sprint(file)), "word\n")
 	}

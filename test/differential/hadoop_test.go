@@ -34,9 +34,9 @@ func startHadoop(t *testing.T) *hadoop {
 	box.Write("Driver.java", string(driver))
 	classPath := strings.Join([]string{home + "/etc/hadoop", home + "/hadoop-streaming.jar", home + "/lib/*"}, ":")
 	// Not box.Command, whose time limit is too short for a long series.
-	java := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g",
+	java := exec.CommandContext(t.Context(), "java", append(strings.Fields(kozotest.QuickJVM), "-Xmx1g",
 		"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Dhadoop.home.dir="+home, "-Djava.io.tmpdir="+box.Dir,
-		"-cp", classPath, "Driver.java")
+		"-cp", classPath, "Driver.java")...)
 	var stderr strings.Builder
 	java.Dir, java.Env, java.Stderr = box.Dir, box.Env, &stderr
 	requests, inErr := java.StdinPipe()

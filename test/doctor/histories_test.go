@@ -48,10 +48,7 @@ func TestJSONOfRealHistories(t *testing.T) {
 	}
 	box := kozotest.New(t)
 	for name, file := range expected {
-		var report struct{ Jobs []map[string]any }
-		if err := json.Unmarshal([]byte(box.MustRun("kozo", "doctor", "--json", filepath.Join(root, name)).Stdout), &report); err != nil {
-			t.Fatal(name, err)
-		}
+		report := kozotest.Decode[struct{ Jobs []map[string]any }](t, box.MustRun("kozo", "doctor", "--json", filepath.Join(root, name)).Stdout)
 		for _, want := range file.Jobs {
 			at := slices.IndexFunc(report.Jobs, func(job map[string]any) bool { return job["id"] == want["job_id"] })
 			if at < 0 {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"kozo/test/kozotest"
 )
 
 func TestDiskFills(t *testing.T) {
@@ -63,7 +65,9 @@ func TestSpillIsDamaged(t *testing.T) {
 			defer log.Close()
 			j.Stderr = log
 			j.started(j.Start())
-			eventually(t, "two maps have ended", func() bool { return strings.Count(r.Read("log"), "_0 succeeded") == 2 })
+			kozotest.Await(t, func() error {
+				return kozotest.Lacks(r.Read("log"), "_m_000000_0 succeeded", "_m_000001_0 succeeded")
+			})
 			spill, size := openSpill(r, j.Process.Pid)
 			r.must(damage(spill, r.rand.Int64N(size-512)))
 			r.must(spill.Close())

@@ -17,7 +17,7 @@ const floodBudget = 128 << 20
 
 func newFlood(t *testing.T, options ...string) *rig {
 	t.Parallel()
-	return newRig(t, 100, append([]string{"--memory", strconv.Itoa(floodBudget>>20) + "M"}, options...)...)
+	return newPlainRig(t, 100, append([]string{"--memory", strconv.Itoa(floodBudget>>20) + "M"}, options...)...)
 }
 
 // within runs the job with 256 descriptors, and on Linux checks kozo's peak memory.

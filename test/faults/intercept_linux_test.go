@@ -73,6 +73,8 @@ func (j *run) intercept(decide func(thread int, operation string) syscall.Errno)
 	}
 	j.rig.must(err)
 
+	// Since Linux 6.6, a question and its answer can stay on one core, which is much quicker.
+	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	var over atomic.Bool
 	stopped := make(chan struct{})
 	go func() {
@@ -81,7 +83,10 @@ func (j *run) intercept(decide func(thread int, operation string) syscall.Errno)
 		for !over.Load() {
 			ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 			var n notification
-			if _, _ = unix.Poll(ready, 10); ready[0].Revents&unix.POLLIN == 0 || ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != 0 {
+			if _, _ = unix.Poll(ready, 10); ready[0].Revents&unix.POLLHUP != 0 {
+				return // the last process has ended
+			}
+			if ready[0].Revents&unix.POLLIN == 0 || ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != 0 {
 				continue
 			}
 			answer := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}

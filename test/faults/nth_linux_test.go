@@ -12,7 +12,7 @@ import (
 // atEachOperation runs the job again and again, and calls strike in place of its n-th file operation, for every n or
 // for one in each stride.
 func atEachOperation(t *testing.T, stride int, env []string, strike func(r *rig, thread int) syscall.Errno) {
-	r := newRig(t, 100, spilling...)
+	r := newPlainRig(t, 100, spilling...)
 	spilled, struck := false, 0
 	for from := 0; ; from += stride {
 		n, count, victim := from+1+r.rand.IntN(stride), 0, ""
@@ -37,7 +37,7 @@ func atEachOperation(t *testing.T, stride int, env []string, strike func(r *rig,
 			sub.Logf("%s: exit status %d\n%s", victim, status, &j.stderr)
 			r.survived(status, j.stderr.String())
 		}) {
-			r = newRig(t, 100, spilling...)
+			r = newPlainRig(t, 100, spilling...)
 		}
 	}
 	if t.Logf("struck %d operations", struck); struck*stride < 100 || !spilled {

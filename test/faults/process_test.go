@@ -1,7 +1,9 @@
 package faults
 
 import (
+	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -87,28 +89,44 @@ func TestKillOfKozosWholeGroup(t *testing.T) {
 func TestScriptFaults(t *testing.T) {
 	t.Parallel()
 	const firstTry = `case $mapreduce_task_attempt_id in *_0) `
-	brief := []string{"-D", "mapreduce.task.timeout=1500", "-D", "mapreduce.map.maxattempts=1"}
 	for _, c := range []struct {
 		name, fault string
-		options     []string
 		status      int
 		says        string
 	}{
-		{"children left by a job that succeeds", "MAP=" + children(), nil, 0, "succeeded"},
-		{"children left by a job that fails", "REDUCE=" + children() + "exit 3", nil, 1, "status 3"},
-		{"mapper killed half way", `MAP=head -n 50; kill -KILL $$`, nil, 1, "SIGKILL"},
-		{"mapper killed once", "MAP=" + firstTry + `head -n 50; kill -KILL $$; esac`, nil, 0, "succeeded in the end"},
-		{"reducer killed once", "REDUCE=" + firstTry + `head -n 20; kill -KILL $$; esac`, nil, 0, "succeeded in the end"},
-		{"hung", `MAP=trap '' TERM; sleep 300`, brief, 1, "timed out"},
-		{"stopped", `MAP=kill -STOP $$`, brief, 1, "timed out"},
-		{"hung with its streams closed", `MAP=exec sleep 300 <&- >&- 2>&-`, brief, 1, "timed out"},
-		{"child holds stdout", `MAP=sleep 300 &`, brief, 1, "kept its stdout open"},
-		{"script kills its own group", `MAP=kill -TERM 0`, nil, 1, "SIGTERM"},
+		{"children left by a job that succeeds", "MAP=" + children(), 0, "succeeded"},
+		{"children left by a job that fails", "REDUCE=" + children() + "exit 3", 1, "status 3"},
+		{"mapper killed half way", `MAP=head -n 50; kill -KILL $$`, 1, "SIGKILL"},
+		{"mapper killed once", "MAP=" + firstTry + `head -n 50; kill -KILL $$; esac`, 0, "succeeded in the end"},
+		{"reducer killed once", "REDUCE=" + firstTry + `head -n 20; kill -KILL $$; esac`, 0, "succeeded in the end"},
+		{"script kills its own group", `MAP=kill -TERM 0`, 1, "SIGTERM"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, 100, c.options...)
-			r.start(c.fault).ends(c.status, c.says)
+			newRig(t, 100).start(c.fault).ends(c.status, c.says)
+		})
+	}
+}
+
+func TestScriptHangs(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ name, fault, says string }{
+		{"asleep", `trap '' TERM; sleep 300`, "timed out"},
+		{"stopped", `kill -STOP $$`, "timed out"},
+		{"with its streams closed", `exec sleep 300 <&- >&- 2>&-`, "timed out"},
+		{"child holds stdout", `sleep 300 &`, "kept its stdout open"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			kozotest.WithLeeway(t, func(stretch int) error {
+				r := newRig(t, 100, "-D", "mapreduce.map.maxattempts=1")
+				unhurried := r.args
+				r.args = slices.Concat(unhurried, []string{"-D", fmt.Sprint("mapreduce.task.timeout=", 500*stretch)})
+				j := r.start("MAP=" + c.fault)
+				r.args = unhurried // for the healthy run that follows
+				j.ends(1)
+				return kozotest.Lacks(j.stderr.String(), c.says)
+			})
 		})
 	}
 }
@@ -148,7 +166,10 @@ func TestOtherProcessesAreSpared(t *testing.T) {
 		r.must(j.Process.Signal(signal))
 		j.ends(stops[signal])
 		r.resume()
-		eventually(t, "the shell's own child goes on", func() bool { return r.Exists("spared") })
+		kozotest.Await(t, func() error { // the shell's own child goes on
+			_, err := os.Stat(r.Path("spared"))
+			return err
+		})
 		neighbour.rig.resume()
 		neighbour.ends(0)
 	})
@@ -160,20 +181,13 @@ func TestDeadOrphansDoNotPileUp(t *testing.T) {
 	r := newRig(t, 100, "--slots", "1")
 	j := r.start(`MAP=[ -e "$CALLER/resume" ] || echo $(for i in $(seq 50); do (true & echo $!); done) >&9; ` + pause)
 	for pid := range strings.FieldsSeq(j.await()) {
-		eventually(t, "orphan "+pid+" is buried", func() bool {
-			stat, _ := os.ReadFile("/proc/" + pid + "/stat")
-			return !strings.Contains(string(stat), " "+strconv.Itoa(j.Process.Pid)+" ")
+		kozotest.Await(t, func() error {
+			if stat, _ := os.ReadFile("/proc/" + pid + "/stat"); strings.Contains(string(stat), " "+strconv.Itoa(j.Process.Pid)+" ") {
+				return fmt.Errorf("an orphan is not buried: %s", stat)
+			}
+			return nil
 		})
 	}
 	r.resume()
 	j.ends(0)
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }

@@ -25,9 +25,6 @@ var (
 	long = flag.Bool("long", false, "strike at every point, and run the floods at full size")
 )
 
-// patience turns a hang into a failure. The scripts that tests leave behind sleep for longer.
-const patience = 2 * time.Minute
-
 // A rig is a job that sorts seeded records into two parts. Its scripts first run the shell text in $MAP and $REDUCE,
 // so a fault is no part of the command.
 type rig struct {
@@ -44,7 +41,16 @@ type rig struct {
 var spilling = []string{"--memory", "32M", "--slots", "8"}
 
 func newRig(t *testing.T, recordsPerFile int, options ...string) *rig {
-	r := &rig{Sandbox: kozotest.New(t), t: t, rand: rand.New(rand.NewPCG(*seed, 0)), parts: 2}
+	return newRigOf(t, kozotest.RaceBinDir(t), recordsPerFile, options...)
+}
+
+// newPlainRig is newRig without the race detector, whose memory and file operations would be taken for kozo's.
+func newPlainRig(t *testing.T, recordsPerFile int, options ...string) *rig {
+	return newRigOf(t, kozotest.BinDir(t), recordsPerFile, options...)
+}
+
+func newRigOf(t *testing.T, bin string, recordsPerFile int, options ...string) *rig {
+	r := &rig{Sandbox: kozotest.NewWith(t, bin), t: t, rand: rand.New(rand.NewPCG(*seed, 0)), parts: 2}
 	for file := range 2 {
 		var text strings.Builder
 		for range recordsPerFile {
@@ -115,7 +121,7 @@ func (r *rig) resume() { r.Write("resume", "") }
 // await returns the next line that a script printed to the witness.
 func (j *run) await() string {
 	j.rig.t.Helper()
-	j.rig.must(j.witness.SetReadDeadline(time.Now().Add(patience)))
+	j.rig.must(j.witness.SetReadDeadline(time.Now().Add(kozotest.Patience)))
 	line, err := j.lines.ReadString('\n')
 	if err != nil {
 		_ = j.Process.Kill()
@@ -139,7 +145,7 @@ func (j *run) wait() int {
 		t.Errorf("something kept kozo's stderr open: %v", err)
 	}
 	defer j.witness.Close()
-	j.rig.must(j.witness.SetReadDeadline(time.Now().Add(patience)))
+	j.rig.must(j.witness.SetReadDeadline(time.Now().Add(kozotest.Patience)))
 	if _, err := io.Copy(io.Discard, j.lines); err != nil {
 		t.Fatalf("a process of the job is still running: %v\n%s", err, &j.stderr)
 	}
@@ -158,11 +164,7 @@ func (j *run) ends(status int, says ...string) {
 	if got != status {
 		t.Fatalf("exit status %d, want %d", got, status)
 	}
-	for _, words := range says {
-		if !strings.Contains(j.stderr.String(), words) {
-			t.Errorf("does not say %q", words)
-		}
-	}
+	kozotest.Says(t, j.stderr.String(), says...)
 	j.rig.survived(got, j.stderr.String())
 }
 

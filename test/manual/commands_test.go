@@ -49,7 +49,7 @@ func runInOneShell(t *testing.T, commands []command) {
 		if i == len(printed)-1 {
 			t.Fatalf("this failed:\n%sIt printed:\n%s", c.text, printed[i])
 		}
-		if c.prints != "" && !shows(c.prints, printed[i]) {
+		if c.prints != "" && !shows(c.prints, kozotest.WithoutFindings(printed[i])) {
 			t.Errorf("%sprinted:\n%s\nThe page shows:\n%s", c.text, printed[i], c.prints)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -13,8 +14,6 @@ type record struct {
 	score int
 	value string
 }
-
-func (r record) line() string { return fmt.Sprintf("%s\t%d\t%s\n", r.word, r.score, r.value) }
 
 // combineScript is combine in awk. Its output shows how often it ran, and on which values in which order.
 const combineScript = `awk -F '\t' '
@@ -91,9 +90,16 @@ func (j job) model() (files map[string]string, counters map[string]int64) {
 }
 
 func text(records []record) string {
-	var all strings.Builder
+	size := 0
 	for _, r := range records {
-		all.WriteString(r.line())
+		size += len(r.word) + len(r.value) + len("\t-20\t\n")
+	}
+	var all strings.Builder
+	all.Grow(size)
+	for _, r := range records {
+		for _, piece := range [...]string{r.word, "\t", strconv.Itoa(r.score), "\t", r.value, "\n"} {
+			all.WriteString(piece)
+		}
 	}
 	return all.String()
 }

@@ -2,6 +2,8 @@
 package pitfalls
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +36,7 @@ type pitfall struct {
 	// setup runs in the same shell as the job, in a folder where the file "in" has three records.
 	setup string
 	// generic comes before "-input in -output out", or before paths if that is set, and options after.
+	// A time-out in generic is multiplied by $STRETCH: see kozotest.WithLeeway.
 	generic, paths, options string
 	// status is the exit status of kozo run, and of the Hadoop face unless hadoopStatus is set.
 	status, hadoopStatus int
@@ -72,37 +75,51 @@ func (p pitfall) check(t *testing.T, f face) {
 	if p.only != (face{}) && p.only != f {
 		t.Skip("the case is the other face's")
 	}
+	if strings.Contains(p.generic, "STRETCH") {
+		kozotest.WithLeeway(t, func(stretch int) error { return p.try(t, f, stretch) })
+	} else if err := p.try(t, f, 1); err != nil {
+		t.Error(err)
+	}
+}
+
+// try returns what is wrong with the job's status and words, and if nothing is, checks what it has left.
+func (p pitfall) try(t *testing.T, f face, stretch int) error {
 	box := kozotest.New(t)
 	box.Write("in", records)
+	box.Env = append(box.Env, fmt.Sprint("STRETCH=", stretch))
 	if p.paths == "" {
 		p.paths = "-input in -output out"
 	}
 	command := strings.Join([]string{f.command, p.generic, p.paths, p.options}, " ")
 	r := box.Run("sh", "-ec", script+p.setup+"\n"+command)
-	told, _, _ := strings.Cut(r.Stderr, "Counters: ")
+	said := kozotest.WithoutFindings(r.Stderr)
+	told, _, _ := strings.Cut(said, "Counters: ")
 	t.Logf("$ %s\n%s", command, told)
 
 	if f == hadoop && p.hadoopStatus != 0 {
 		p.status = p.hadoopStatus
 	}
+	err := kozotest.Lacks(said, p.says...)
 	if r.Status != p.status {
-		t.Errorf("exit status %d, want %d", r.Status, p.status)
-	}
-	for _, words := range p.says {
-		if !strings.Contains(r.Stderr, words) {
-			t.Errorf("does not say %q", words)
-		}
+		err = errors.Join(err, fmt.Errorf("exit status %d, want %d", r.Status, p.status))
 	}
 	for _, words := range p.once {
-		if n := strings.Count(r.Stderr, words); n != 1 {
-			t.Errorf("says %q %d times, want once", words, n)
+		if n := strings.Count(said, words); n != 1 {
+			err = errors.Join(err, fmt.Errorf("says %q %d times, want once", words, n))
 		}
 	}
-	for _, words := range append(p.never, "\x1b", "\r") {
-		if strings.Contains(r.Stderr, words) {
-			t.Errorf("says %q", words)
+	for _, words := range slices.Concat(p.never, []string{"\x1b", "\r"}) {
+		if strings.Contains(said, words) {
+			err = errors.Join(err, fmt.Errorf("says %q", words))
 		}
 	}
+	if err == nil {
+		p.checkRemains(t, box)
+	}
+	return err
+}
+
+func (p pitfall) checkRemains(t *testing.T, box *kozotest.Sandbox) {
 	if p.status == 0 {
 		if diff := kozotest.Difference(box.MustRun("sh", "-c", "cat out/part-* out/_SUCCESS").Stdout, p.output); diff != "" {
 			t.Errorf("output: %s", diff)

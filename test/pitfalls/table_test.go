@@ -71,8 +71,8 @@ var diesOrHangs = []pitfall{
 		says: words("timed out", "it was sleeping", "reporter:status", "mapreduce.task.timeout")},
 	{name: "silent and computing", generic: briefTimeout, options: `-mapper 'sh -c "while :; do :; done"'`, status: 1, says: words("timed out", "it was computing")},
 	{name: "silent and waiting", generic: briefTimeout, setup: `mkfifo fifo`, options: `-mapper "cat $PWD/fifo"`, status: 1, says: words("timed out", "it was waiting")},
-	{name: "any stderr line is progress", generic: "-D mapreduce.task.timeout=3000", options: "-mapper m.sh -file m.sh", output: sorted, never: noWarning,
-		setup: `script m.sh '#!/bin/sh' 'for i in $(seq 35); do echo busy >&2; sleep 0.1; done' cat`},
+	{name: "any stderr line is progress", generic: "-D mapreduce.task.timeout=$((1000 * STRETCH))", options: "-mapper m.sh -file m.sh", output: sorted, never: noWarning,
+		setup: `script m.sh '#!/bin/sh' 'for i in $(seq $((15 * STRETCH))); do echo busy >&2; sleep 0.1; done' cat`},
 	{name: "out of memory", generic: "-D mapreduce.reduce.maxattempts=1", options: "-mapper cat -reducer r.sh -file r.sh", status: 1,
 		setup: `yes 'hot	value' | head -n 1000000 >in; script r.sh '#!/bin/sh' 'dd if=/dev/zero of=/dev/null bs=200000k count=1 2>/dev/null' 'kill -KILL $$'`,
 		says:  words("SIGKILL", "memory runs out", "memory peaked at 19", `"hot"`)},
@@ -88,7 +88,7 @@ var diesOrHangs = []pitfall{
 		status: 130, hadoopStatus: 1, once: words("stopped by SIGINT"), afterwards: "rmdir scratch; test ! -e out"},
 }
 
-const briefTimeout = "-D mapreduce.task.timeout=700 -D mapreduce.map.maxattempts=1"
+const briefTimeout = "-D mapreduce.task.timeout=$((500 * STRETCH)) -D mapreduce.map.maxattempts=1"
 
 var surprises = []pitfall{
 	{name: "values come in input order", setup: `printf 'k\t2\nk\t0\nk\t1\n' >in`, options: "-mapper cat -reducer cat", output: "k\t2\nk\t0\nk\t1\n"},

@@ -30,7 +30,7 @@ type terminal struct {
 func openTerminal(t *testing.T, command string) *terminal {
 	term := &terminal{Sandbox: kozotest.New(t), t: t}
 	term.Write("in", records)
-	term.Script("m.sh", `echo reporter:status:holding on >&2`, fmt.Sprintf(`for i in $(seq 3000); do [ -e '%s' ] && exec cat; sleep 0.02; done`, term.Path("go")), "exit 1")
+	term.Script("m.sh", `echo reporter:status:holding on >&2`, fmt.Sprintf(`for i in $(seq 9000); do [ -e '%s' ] && exec cat; sleep 0.02; done`, term.Path("go")), "exit 1")
 	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
 	term.must(err)
 	term.screen = os.NewFile(uintptr(fd), "screen")
@@ -51,7 +51,7 @@ func openTerminal(t *testing.T, command string) *terminal {
 	t.Cleanup(func() { running.Close() })
 	term.running, term.cmd.ExtraFiles = running, []*os.File{nil, nil, end}
 	term.must(term.cmd.Start())
-	term.must(term.screen.SetReadDeadline(time.Now().Add(time.Minute)))
+	term.must(term.screen.SetReadDeadline(time.Now().Add(kozotest.Patience)))
 	return term
 }
 
@@ -127,7 +127,7 @@ func TestControlC(t *testing.T) {
 func TestBackgroundJobOutlivesItsTerminal(t *testing.T) {
 	t.Parallel()
 	onBothFaces(t, func(t *testing.T, f face) {
-		term := openTerminal(t, f.command+waitingJob+` -background; echo "returned $?"; exec sleep 60`)
+		term := openTerminal(t, f.command+waitingJob+` -background; echo "returned $?"; exec sleep 300`)
 		job := term.await(`job_\d+_\d+\s`)
 		term.await("returned 0")
 		term.must(term.screen.Close())

@@ -6,7 +6,6 @@ package planted
 
 import (
 	"bytes"
-	"compress/gzip"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -16,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"kozo/test/kozotest"
 )
 
 //go:embed task.sh
@@ -79,7 +80,7 @@ func (j job) write(dir string) error {
 		}
 		name := filepath.Join(dir, "in", fmt.Sprintf("%04d.txt", i))
 		if i == 0 && j.GzipFirst {
-			err = errors.Join(err, writeGzip(name+".gz", text.Bytes()))
+			err = errors.Join(err, os.WriteFile(name+".gz", []byte(kozotest.Gzip(text.String())), 0o644))
 		} else {
 			err = errors.Join(err, os.WriteFile(name, text.Bytes(), 0o644))
 		}
@@ -139,11 +140,4 @@ func (j job) arguments(name, dir string) []string {
 		args = append(args, "-cmdenv", variable)
 	}
 	return append(args, j.Options...)
-}
-
-func writeGzip(path string, content []byte) error {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, err := w.Write(content)
-	return errors.Join(err, w.Close(), os.WriteFile(path, packed.Bytes(), 0o644))
 }

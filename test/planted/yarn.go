@@ -15,13 +15,12 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"kozo/test/kozotest"
 )
 
-// quickJVM halves the CPU that a short-lived JVM takes.
-const quickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-UsePerfData"
-
 func (r Runner) onYARN(ctx context.Context, run Run, dir string) ([]byte, error) {
-	j, jvm := run.job, "-Xmx400m "+quickJVM+" "+r.JVM
+	j, jvm := run.job, "-Xmx400m "+kozotest.QuickJVM+" "+r.JVM
 	reduceJVM := jvm
 	if j.ShuffleRate > 0 {
 		proxy := httptest.NewServer(slowNetwork(j.ShuffleRate))
@@ -43,7 +42,7 @@ func (r Runner) onYARN(ctx context.Context, run Run, dir string) ([]byte, error)
 	}, j.Settings...)
 	args := append([]string{"jar", filepath.Join(r.Program, "hadoop-streaming.jar")}, j.arguments(run.Name, dir)...)
 	cmd := exec.CommandContext(ctx, filepath.Join(r.Program, "bin", "hadoop"), args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HADOOP_OPTS="+quickJVM)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HADOOP_OPTS="+kozotest.QuickJVM)
 	return cmd.CombinedOutput()
 }
 

@@ -1,8 +1,7 @@
 package replay
 
 import (
-	"bytes"
-	"compress/gzip"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -30,7 +29,6 @@ func TestFind(t *testing.T) {
 		{"two lines", `awk '/open/ { open = 1 } open && /bad/ ` + die + `'`, "", "pair", 2345, 700},
 		{"lines in twos", `awk '/bad/ { bad = 1; exit 1 } END { if (!bad && NR % 2) { print "odd" > "/dev/stderr"; exit 1 } }'`, "", "alone", 2345, 0},
 		{"too many lines", `awk 'NR == 100 ` + die + `'`, "", "together", 100, 2},
-		{"hang", `awk '/bad/ { system("sleep 60") }'`, "-D mapreduce.task.timeout=500", "alone", 2345, 0},
 		{"in the combiner", `cat`, "-combiner strict", "alone", 2345, 0},
 		{"always", `exit 1`, "", "any-input", 0, 0},
 		{"every other time", `cat >/dev/null; echo >> "$STATE"; [ $(($(wc -l < "$STATE") % 3)) = 0 ]`, "", "flaky", 0, 0},
@@ -52,14 +50,25 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestFindAHang(t *testing.T) {
+	t.Parallel()
+	kozotest.WithLeeway(t, func(stretch int) error {
+		box := kozotest.New(t)
+		box.Write("in", numbered(3000, map[int]string{2345: "bad\tline"}))
+		box.Script("m", `awk '/bad/ { system("sleep 60") }'`)
+		run(t, box, "-mapper", "m", "-D", "mapreduce.map.maxattempts=1", "-D", fmt.Sprint("mapreduce.task.timeout=", 500*stretch))
+		if got := kozo(t, box, "replay", "--find").Find; got.Verdict != "alone" || got.place != (place{got.File, "bad\tline", 2345}) || got.Needs.Line != 0 {
+			return fmt.Errorf("got %+v", got)
+		}
+		return nil
+	})
+}
+
 func TestFindInGzip(t *testing.T) {
 	t.Parallel()
 	box := kozotest.New(t)
-	var packed bytes.Buffer
-	zip := gzip.NewWriter(&packed)
-	zip.Write([]byte(numbered(50_000, map[int]string{41_234: "bad\t\x1b[2J"}))) //nolint:errcheck // to memory
-	zip.Close()
-	box.Write("in/log.gz", packed.String())
+	packed := kozotest.Gzip(numbered(50_000, map[int]string{41_234: "bad\t\x1b[2J"}))
+	box.Write("in/log.gz", packed)
 	box.Script("m", failsOnBad)
 	run(t, box, "-mapper", "m")
 	r := box.Run("kozo", "replay", "--find")
@@ -67,7 +76,7 @@ func TestFindInGzip(t *testing.T) {
 		t.Errorf("want %q in %+v", want, r)
 	}
 
-	box.Write("in/log.gz", packed.String()[:packed.Len()/2])
+	box.Write("in/log.gz", packed[:len(packed)/2])
 	run(t, box, "-mapper", "m")
 	if got := kozo(t, box, "replay", "--find").Find; got.Verdict != "not-script" {
 		t.Errorf("cut short: %+v", got)

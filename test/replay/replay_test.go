@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -164,14 +163,10 @@ func TestSecretsAreNotSaved(t *testing.T) {
 	box.Script("m", `cat >/dev/null; test "${#API_TOKEN}" = 7 && echo "$COLOUR"`)
 	job := run(t, box, "-mapper", "m", "-reducer", "sh -c cat --password=hunter2", "-cmdenv", "API_TOKEN=hunter2", "-cmdenv", "COLOUR=red",
 		"-D", "db.password=hunter2", "-D", "db.url=x://u:${db.password}@h")
-	err := filepath.WalkDir(box.Home, func(path string, entry fs.DirEntry, err error) error {
-		if content, _ := os.ReadFile(path); strings.Contains(string(content), "hunter2") {
+	for path, content := range kozotest.Tree(t, box.Home) {
+		if strings.Contains(content, "hunter2") {
 			t.Errorf("%s has the secret", path)
 		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 	r := kozo(t, box, "replay", job.attempt("m", 0))
 	if missing := strings.Join(r.MissingSecrets, ","); r.State != "FAILED" || missing != "-D db.password,-D db.url,-cmdenv API_TOKEN" {

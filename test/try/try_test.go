@@ -2,9 +2,6 @@
 package try
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -43,13 +40,25 @@ type report struct {
 	Failure  *struct{ Summary, Input, Stderr, Cause, Replay string }
 }
 
-func try(t *testing.T, box *kozotest.Sandbox, args ...string) (r report, status int) {
+func tryOnce(t *testing.T, box *kozotest.Sandbox, args ...string) (r report, status int) {
 	t.Helper()
 	result := box.Run("kozo", append([]string{"try", "--json"}, args...)...)
-	if err := json.Unmarshal([]byte(result.Stdout), &r); err != nil {
-		t.Fatalf("%v in %s%s", err, result.Stdout, result.Stderr)
+	if result.Stdout == "" {
+		t.Fatal(result.Stderr)
 	}
-	return r, result.Status
+	return kozotest.Decode[report](t, result.Stdout), result.Status
+}
+
+// try is for quick scripts. A trial allows itself only seconds, so one that says it ran out of them is repeated.
+func try(t *testing.T, box *kozotest.Sandbox, args ...string) (r report, status int) {
+	t.Helper()
+	kozotest.Await(t, func() error {
+		if r, status = tryOnce(t, box, args...); strings.Contains(fmt.Sprint(r.Warnings, r.Checks), "take too long") {
+			return fmt.Errorf("the trial runs out of time: %+v", r)
+		}
+		return nil
+	})
+	return r, status
 }
 
 // sales is lines of a day, a user, a count and a price.
@@ -68,14 +77,8 @@ func TestStagesAreShownAndNothingIsWritten(t *testing.T) {
 	box.Write("in", "b\t2\na\t\\t\xff\x1b\u00a0 \nb\t3\n")
 	out := box.MustRun("kozo", "try", "-input", "in", "-output", "out", "-mapper", "cat", "-combiner", "cat", "-reducer", "cut -f1", "-numReduceTasks", "2").Stdout
 	odd := `a\t\\t\xff\x1b\u00a0\x20`
-	for _, want := range []string{
-		"sample: all of the input", "input: 3 records\n  b\\t2\n  " + odd, "after the mapper: 3 records\n  b\\t2\n",
-		"after the combiner: 3 records\n", "after the sort: 3 records\n  " + odd, "after the reducer: 3 records\n  a\\t\n", "2 keys over 2 reducers",
-	} {
-		if !strings.Contains(out, want) {
-			t.Errorf("no %q in:\n%s", want, out)
-		}
-	}
+	kozotest.Says(t, out, "sample: all of the input", "input: 3 records\n  b\\t2\n  "+odd, "after the mapper: 3 records\n  b\\t2\n",
+		"after the combiner: 3 records\n", "after the sort: 3 records\n  "+odd, "after the reducer: 3 records\n  a\\t\n", "2 keys over 2 reducers")
 	for _, pattern := range []string{box.Path("*out*"), box.Home + "/jobs/*", box.Path("../tmp/*/*")} {
 		if left, _ := filepath.Glob(pattern); left != nil {
 			t.Errorf("left behind: %v", left)
@@ -106,11 +109,15 @@ func TestExampleIsSmall(t *testing.T) {
 	box := kozotest.New(t)
 	box.Write("in", "a\t1\nb\t1\nb\t1\nb\t2\nc\t5\nc\t5\n")
 	box.Script("first", scripts["first"])
-	r, _ := try(t, box, "-input", "in", "-mapper", "cat", "-reducer", "first")
-	e := r.Checks[0].Example
-	if got, want := slices.Concat(e.First, e.Answers[0].First, e.Answers[1].First), []string{`b\t1`, `b\t2`, `b\t1`, `b\t2`}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
+	// A trial stops shrinking an example after a second or so, and does not say that it has.
+	kozotest.WithLeeway(t, func(int) error {
+		r, _ := try(t, box, "-input", "in", "-mapper", "cat", "-reducer", "first")
+		e := r.Checks[0].Example
+		if got, want := slices.Concat(e.First, e.Answers[0].First, e.Answers[1].First), []string{`b\t1`, `b\t2`, `b\t1`, `b\t2`}; !slices.Equal(got, want) {
+			return fmt.Errorf("got %q, want %q", got, want)
+		}
+		return nil
+	})
 }
 
 // sampled returns the records that a trial gives to its mappers, by way of a file that they append to.
@@ -134,15 +141,12 @@ func TestSampleIsWholeRecordsFromAllOver(t *testing.T) {
 	t.Parallel()
 	box := kozotest.New(t)
 	const lines = 100_000
-	var text, packed bytes.Buffer
+	var text strings.Builder
 	for i := range lines {
 		fmt.Fprintf(&text, "<%06d>\n", i)
 	}
 	box.Write("in/plain", text.String())
-	zip := gzip.NewWriter(&packed)
-	zip.Write(bytes.ReplaceAll(text.Bytes(), []byte("<"), []byte("z<"))) //nolint:errcheck // to memory
-	zip.Close()
-	box.Write("in/packed.gz", packed.String())
+	box.Write("in/packed.gz", kozotest.Gzip(strings.ReplaceAll(text.String(), "<", "z<")))
 
 	r, got := sampled(t, box, "in")
 	tenths := map[byte]bool{}
@@ -187,7 +191,7 @@ func TestSlowScriptGetsFewerRecords(t *testing.T) {
 	box := kozotest.New(t)
 	box.Write("in", sales(1, 5000))
 	box.Script("slow", `awk 'NR > 300 { system("sleep 1") } { print $2 }'`)
-	if r, status := try(t, box, "-input", "in", "-mapper", "slow"); status != 0 || r.Sample.Records > 300 || len(r.Warnings) != 1 {
+	if r, status := tryOnce(t, box, "-input", "in", "-mapper", "slow"); status != 0 || r.Sample.Records > 300 || len(r.Warnings) != 1 {
 		t.Errorf("status %d: %+v", status, r)
 	}
 }
@@ -201,7 +205,6 @@ func TestFailuresAreExplained(t *testing.T) {
 		{"missing", ``, "-mapper nosuchprogram", "the mapper cannot run"},
 		{"grep on all the input", `grep z`, "-mapper s", "grep exits with status 1"},
 		{"empty reducer", `read line || exit 5`, "-mapper cat -reducer s -numReduceTasks 9", "no key goes to this reducer"},
-		{"flood", `yes`, "-mapper s", "the mapper printed more than"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -213,5 +216,15 @@ func TestFailuresAreExplained(t *testing.T) {
 				t.Errorf("status %d, want 1 and %q:\n%s%s", r.Status, c.want, r.Stdout, r.Stderr)
 			}
 		})
+	}
+}
+
+func TestFloodIsExplained(t *testing.T) {
+	t.Parallel()
+	box := kozotest.NewWith(t, kozotest.BinDir(t)) // with the race detector, the trial's time could run out first
+	box.Write("in", "a\t1\nb\t2\n")
+	if r := box.Run("kozo", "try", "-input", "in", "-mapper", "yes"); r.Status != 1 || !strings.Contains(r.Stdout, "the mapper printed more than") ||
+		strings.Contains(r.Stdout, "replay") {
+		t.Errorf("%+v", r)
 	}
 }

@@ -17,9 +17,9 @@ export NODE TMPDIR="$node"
 
 # In srun's session, a stopped node would be woken by the kernel when srun ends.
 exec 3<&0
-$(command -v setsid) "$@" <&3 3<&- &
+# shellcheck disable=SC2016 # the node writes its own id, so that it is there before the worker is
+$(command -v setsid) sh -c 'echo $$ >"$0" && exec "$@"' "$node.pid" "$@" <&3 3<&- &
 step=$!
-echo $step >"$node.pid"
 # shellcheck disable=SC2317,SC2329 # the traps call it
 relay() {
   [ ! -e "$node.down" ] || { echo "srun: error: Node failure on node$NODE" >&2 && exit 1; }
@@ -34,5 +34,5 @@ while [ -n "$relayed" ]; do
   wait $step
   status=$?
 done
-rm "$node.pid"
+rm -f "$node.pid"
 exit "$status"
