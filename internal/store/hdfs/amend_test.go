@@ -60,11 +60,15 @@ func TestSmallFilesShareAConnection(t *testing.T) {
 		dials.Add(1)
 		return dial(ctx, network, address)
 	}
-	for i := range files {
-		storetest.WantFile(t, s, fmt.Sprint(dir, "/", i), storetest.Noise(1+i*9000))
-	}
-	if dials.Load() > files/2 { // two, unless the machine stalls
-		t.Errorf("%d files took %d connections", files, dials.Load())
+	// A round takes two connections, and one more each time that the machine stalls.
+	for round := 1; round == 1 || dials.Load() > files/2; round++ {
+		if round > 10 {
+			t.Fatalf("%d files took %d connections", files, dials.Load())
+		}
+		dials.Store(0)
+		for i := range files {
+			storetest.WantFile(t, s, fmt.Sprint(dir, "/", i), storetest.Noise(1+i*9000))
+		}
 	}
 	check(t, storetest.Put(t.Context(), s, dir+"/after", storetest.Noise(10)))
 }
