@@ -154,33 +154,43 @@ func measuresOf(job *history.Job) []Measure {
 			failed++
 		}
 	}
-	mapsEnd := cmp.Or(MapsEnd(job), first)
-	longest := func(s *stage) float64 {
+	mapPhase, afterMaps := float64(unknown), float64(unknown)
+	if mapsEnd := MapsEnd(job); mapsEnd > 0 && job.Done(history.Map) >= job.Maps {
+		mapPhase, afterMaps = first.Until(mapsEnd).Seconds(), mapsEnd.Until(lastRecord(job)).Seconds()
+	}
+	// A stage in which no task succeeded has nothing to be measured by.
+	times := func(s *stage) (typical, longest float64) {
 		if len(s.tasks) == 0 {
-			return 0
+			return unknown, unknown
 		}
-		return lengthOf(greatest(s.tasks, lengthOf))
+		return lengthOf(&s.typical), lengthOf(greatest(s.tasks, lengthOf))
 	}
-	ofMaps := func(key counter.Key) float64 {
-		return sum(e.maps.tasks, func(t *task) float64 { return e.maps.count(t, key) })
+	total := func(s *stage, value func(*task) float64) float64 {
+		if len(s.tasks) == 0 {
+			return unknown
+		}
+		return sum(s.tasks, value)
 	}
+	typicalMap, longestMap := times(&e.maps)
+	typicalReduce, longestReduce := times(&e.reduces)
+	spilled := func(t *task) float64 { return e.maps.count(t, counter.SpilledRecords) }
 	return []Measure{
 		{"whole job", "seconds", e.elapsed, 0},
 		{"until the first task", "seconds", job.Submit.Until(first).Seconds(), 0},
-		{"map phase", "seconds", first.Until(mapsEnd).Seconds(), 0},
-		{"after the maps", "seconds", mapsEnd.Until(lastRecord(job)).Seconds(), 0},
-		{"typical map", "seconds", lengthOf(&e.maps.typical), 0},
-		{"longest map", "seconds", longest(&e.maps), 0},
-		{"typical reduce", "seconds", lengthOf(&e.reduces.typical), 0},
-		{"longest reduce", "seconds", longest(&e.reduces), 0},
+		{"map phase", "seconds", mapPhase, 0},
+		{"after the maps", "seconds", afterMaps, 0},
+		{"typical map", "seconds", typicalMap, 0},
+		{"longest map", "seconds", longestMap, 0},
+		{"typical reduce", "seconds", typicalReduce, 0},
+		{"longest reduce", "seconds", longestReduce, 0},
 		{"maps", "count", float64(job.Maps), 0},
 		{"reduces", "count", float64(job.Reduces), 0},
 		{"failed attempts", "count", failed, 0},
-		{"input", "bytes", sum(e.maps.tasks, bytesOf), 0},
-		{"input records", "count", sum(e.maps.tasks, recordsOf), 0},
-		{"map output records", "count", sum(e.maps.tasks, outputOf), 0},
-		{"map spilled records", "count", ofMaps(counter.SpilledRecords), 0},
-		{"shuffled", "bytes", sum(e.reduces.tasks, bytesOf), 0},
-		{"reduce output records", "count", sum(e.reduces.tasks, outputOf), 0},
+		{"input", "bytes", total(&e.maps, bytesOf), 0},
+		{"input records", "count", total(&e.maps, recordsOf), 0},
+		{"map output records", "count", total(&e.maps, outputOf), 0},
+		{"map spilled records", "count", total(&e.maps, spilled), 0},
+		{"shuffled", "bytes", total(&e.reduces, bytesOf), 0},
+		{"reduce output records", "count", total(&e.reduces, outputOf), 0},
 	}
 }

@@ -76,3 +76,14 @@ func TestLongSettingsShowWhereTheyDiffer(t *testing.T) {
 		t.Errorf("%q -> %q", before, after)
 	}
 }
+
+func TestAComparisonLeavesOutWhatOneRunNeverReached(t *testing.T) {
+	failed := hadoop1(t, []try{mapTry(0, host(0), 2, 3).with(func(a *try) { a.status = "FAILED" })})
+	var names []string
+	for _, m := range Compare(failed, hadoop1(t, thenReduces(waves(2, like(4, 60)...), 20))).Measures {
+		names = append(names, m.Name)
+	}
+	if got := strings.Join(names, ", "); got != "whole job, until the first task, maps, reduces, failed attempts" {
+		t.Error(got)
+	}
+}

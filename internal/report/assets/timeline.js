@@ -62,7 +62,7 @@ export class Timeline {
       chart.layout = layout;
       chart.selected &&= layout.find(chart.selected.id);
       chart.tall = this.tall.checked;
-      fill(chart.caption, views.length > 1 && [i ? "Against " : "This run ", el("span", { class: "muted" }, `${view.id} · ${durationText(view.span)}`)]);
+      fill(chart.caption, views.length > 1 && [i ? "Against " : "This run ", el("span", { class: "muted" }, `${view.id} · ${durationText(view.time)}`)]);
       chart.resize();
     }
     const layouts = this.charts.map((chart) => chart.layout);
