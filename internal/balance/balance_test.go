@@ -15,7 +15,7 @@ import (
 
 func read(t *testing.T, runs []shuffle.Run) *shuffle.Reader {
 	t.Helper()
-	merger, _, err := shuffle.Merge(t.Context(), runs, make([]byte, 16<<20), nil)
+	merger, _, err := shuffle.Merge(t.Context(), runs, make([]byte, 2<<20), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
