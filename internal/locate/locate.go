@@ -102,7 +102,7 @@ func (f Finder) each(ctx context.Context, name string, visit func(*history.Job))
 		return f.onCluster(ctx, name, entryErr, visit)
 	case missing:
 		return problem.New(problem.Usage, "%q is neither a job id nor a file or folder", name).
-			WithFix("%s", cmp.Or(f.Resolver.LocalHint(ctx, name), "`kozo jobs` lists the ids"))
+			WithFix("%s", cmp.Or(f.Resolver.LocalHint(ctx, name), "`kozo jobs` lists the ids; write a path on HDFS in full, as hdfs:///user/NAME/output"))
 	case err != nil:
 		return err
 	case !info.IsDir():
