@@ -73,8 +73,6 @@ func (j *run) intercept(decide func(thread int, operation string) syscall.Errno)
 	}
 	j.rig.must(err)
 
-	// Since Linux 6.6, a question and its answer can stay on one core, which is much quicker.
-	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	var over atomic.Bool
 	stopped := make(chan struct{})
 	go func() {
