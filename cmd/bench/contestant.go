@@ -133,7 +133,6 @@ func pipeline(r *race) []string {
 }
 
 // floor runs the scripts alone: the mapper on one share of the input for each core, then the reducer on sorted input.
-// Compressed input goes through the fastest tool that is installed.
 func floor(r *race) []string {
 	return shell(`for share in "$REFERENCE"/share*; do "$MAPPER" <"$share" >/dev/null & mappers+=($!); done
 for mapper in "${mappers[@]}"; do wait "$mapper"; done
