@@ -23,7 +23,7 @@ var layers = []layer{
 	{"data", "split input record keyspec sorter shuffle balance builtin output codec seqfile plaintext", "storage"},
 	{"storage", "store", "settings"},
 	{"settings", "conf", ""},
-	{"vocabulary", "id event counter problem home show printable javatext arena mailbox version testenv", ""},
+	{"vocabulary", "id event counter problem home show printable javatext arena wipe mailbox version testenv", ""},
 }
 
 func layerOf(t *testing.T, path string) layer {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kozo/internal/id"
+	"kozo/internal/wipe"
 )
 
 const (
@@ -150,17 +151,7 @@ func diskUse(file fs.DirEntry) int64 {
 }
 
 func (e Entry) remove(mebibytes int64) error {
-	err := os.RemoveAll(e.Dir)
-	if errors.Is(err, fs.ErrPermission) {
-		// Scripts can leave read-only folders among their files. The walk follows no links.
-		_ = filepath.WalkDir(e.Dir, func(path string, file fs.DirEntry, err error) error {
-			if err == nil && file.IsDir() {
-				_ = os.Chmod(path, 0o700) // RemoveAll reports what is still in the way.
-			}
-			return nil
-		})
-		err = os.RemoveAll(e.Dir)
-	}
+	err := wipe.Tree(e.Dir)
 	if err == nil && mebibytes > 0 {
 		err = os.Remove(e.sizePath(mebibytes))
 	}

@@ -2,12 +2,29 @@ package input
 
 import "io"
 
-// batch gathers records, as a mapper reads them, into large writes.
+// WriteRecords writes the records that each adds as a script reads them: the key and the separator, unless omitKey is
+// set, then the value and a line feed.
+func WriteRecords(w io.Writer, omitKey bool, separator string, each func(add func(key, value []byte) error) error) error {
+	out := batch{w: w, omitKey: omitKey, separator: separator}
+	return out.writeAll(chunkSize, each)
+}
+
+// batch gathers records into large writes.
 type batch struct {
 	w         io.Writer
 	buf       []byte
 	omitKey   bool
 	separator string
+}
+
+func (b *batch) writeAll(size int, each func(add func(key, value []byte) error) error) error {
+	buf := chunks.Get().(*[chunkSize]byte)
+	defer chunks.Put(buf)
+	b.buf = buf[:0:size]
+	if err := each(b.add); err != nil {
+		return err
+	}
+	return b.flush()
 }
 
 func (b *batch) add(key, value []byte) error {

@@ -80,19 +80,13 @@ func (r *Reader) Each(ctx context.Context, visit func(key, value []byte) error) 
 	})
 }
 
-// Feed writes a mapper's stdin: for each record the key and the separator, unless omitKey is set, then the value and
-// a line feed. If w is a Splicer, local text that needs no rewriting is spliced.
+// Feed writes a mapper's stdin, as WriteRecords would. If w is a Splicer, local text that needs no rewriting is spliced.
 func (r *Reader) Feed(ctx context.Context, w io.Writer, omitKey bool, separator string) error {
 	if s := r.settings; omitKey && (s.Format == Text || s.Format == NLine) && s.Delimiter == "" && s.MaxLineLength == 0 {
 		return r.eachPiece(ctx, func(s *source) error { return s.streamLines(w) })
 	}
-	buf := chunks.Get().(*[chunkSize]byte)
-	defer chunks.Put(buf)
-	out := batch{w: w, buf: buf[:0:r.chunkSize], omitKey: omitKey, separator: separator}
-	if err := r.Each(ctx, out.add); err != nil {
-		return err
-	}
-	return out.flush()
+	out := batch{w: w, omitKey: omitKey, separator: separator}
+	return out.writeAll(r.chunkSize, func(add func(key, value []byte) error) error { return r.Each(ctx, add) })
 }
 
 // Verify fails with split.ErrChanged if the split's files are no longer as planned. Spliced bytes stay shared with

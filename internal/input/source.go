@@ -60,8 +60,11 @@ func (e *readError) Unwrap() error { return e.err }
 
 func (s *source) failed(err error) error { return &readError{s.URI, err} }
 
+// ErrTooLong matches the error for a record past Settings.MaxRecord. Another attempt would meet it too.
+var ErrTooLong = errors.New("is longer than the limit")
+
 func (s *source) tooLong(offset int64) error {
-	return s.failed(problem.New(problem.Failure, "the record at offset %d is longer than the limit of %d bytes", offset, s.reader.settings.MaxRecord).
+	return s.failed(problem.New(problem.Failure, "the record at offset %d %w of %d bytes", offset, ErrTooLong, s.reader.settings.MaxRecord).
 		WithFix("Check that the input format and the record delimiter suit the file. If they do, give the job more memory."))
 }
 

@@ -47,6 +47,7 @@ func NewStore(room int, dir string) (s *Store, err error) {
 	return s, err
 }
 
+// claim counts a refused size too, so that a store which has begun to spill keeps no scraps of later runs.
 func (s *Store) claim(size int) bool { return s.claimed.Add(int64(size)) <= int64(len(s.mem)) }
 
 // put keeps a copy of a page, which holds the blocks one after another, and sets their places.

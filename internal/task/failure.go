@@ -62,7 +62,8 @@ func (e *scriptError) Unwrap() error { return e.err }
 
 // hopeless reports whether another attempt would meet the same error.
 func hopeless(err error) bool {
-	return errors.Is(err, split.ErrChanged) || errors.Is(err, record.ErrTooLong) || errors.Is(err, script.ErrTooManyCounters)
+	return errors.Is(err, split.ErrChanged) || errors.Is(err, input.ErrTooLong) || errors.Is(err, record.ErrTooLong) ||
+		errors.Is(err, script.ErrTooManyCounters)
 }
 
 func (a *Attempt) explain(ctx context.Context, err error) *event.Failure {

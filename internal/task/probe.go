@@ -1,7 +1,6 @@
 package task
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +8,7 @@ import (
 
 	"kozo/internal/explain"
 	"kozo/internal/id"
+	"kozo/internal/input"
 	"kozo/internal/job"
 	"kozo/internal/record"
 	"kozo/internal/script"
@@ -46,20 +46,12 @@ func (c *Call) Run(ctx context.Context, out record.Sink) error { return c.run(ct
 func (c *Call) RunOn(ctx context.Context, in Records, out record.Sink) error {
 	var fed atomic.Int64
 	feed := func(stdin *script.Stdin) error {
-		lines := bufio.NewWriterSize(stdin, 64<<10) // which keeps its first error
-		err := in(ctx, func(key, value []byte) error {
-			fed.Add(1)
-			if !c.Stage.OmitKey {
-				_, _ = lines.Write(key)
-				_, _ = lines.WriteString(c.Stage.InputSeparator)
-			}
-			_, _ = lines.Write(value)
-			return lines.WriteByte('\n')
+		return input.WriteRecords(stdin, c.Stage.OmitKey, c.Stage.InputSeparator, func(add func(key, value []byte) error) error {
+			return in(ctx, func(key, value []byte) error {
+				fed.Add(1)
+				return add(key, value)
+			})
 		})
-		if err != nil {
-			return err
-		}
-		return lines.Flush()
 	}
 	return c.run(ctx, source{each: in, feed: feed, records: fed.Load, ignored: c.from.ignored}, out)
 }

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"kozo/internal/wipe"
+
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
@@ -64,7 +66,7 @@ func (c *Cache) NewFolder(slot int) (*Folder, error) {
 		c.scratch.mu.Unlock()
 	}
 	if err := f.create(c.root); err != nil {
-		return nil, fmt.Errorf("make working folder: %w", errors.Join(err, removeTree(f.Dir)))
+		return nil, fmt.Errorf("make working folder: %w", errors.Join(err, wipe.Tree(f.Dir)))
 	}
 	f.watcher.touched()
 	return f, nil

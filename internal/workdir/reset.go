@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"kozo/internal/problem"
+	"kozo/internal/wipe"
 )
 
 // Reset makes the folder pristine again, once an attempt's processes are gone. It returns the relative names of the
@@ -79,7 +80,7 @@ func (r *repair) check(n *node) (replaced bool, err error) {
 	if err == nil && !now.sameContent(was) {
 		r.keeper.keep(n.path)
 	}
-	if err := removeTree(path); err != nil {
+	if err := wipe.Tree(path); err != nil {
 		return false, err
 	}
 	return true, r.create(n)
@@ -126,7 +127,7 @@ func (r *repair) removeStrangers(dir *node) error {
 		}
 		name := filepath.Join(dir.path, entry.Name())
 		r.keeper.keep(name)
-		if err := removeTree(filepath.Join(r.Dir, name)); err != nil {
+		if err := wipe.Tree(filepath.Join(r.Dir, name)); err != nil {
 			return err
 		}
 	}

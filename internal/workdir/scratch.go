@@ -20,6 +20,7 @@ import (
 
 	"kozo/internal/id"
 	"kozo/internal/problem"
+	"kozo/internal/wipe"
 )
 
 const lockSuffix = ".lock"
@@ -123,7 +124,7 @@ func (s *Scratch) sweep() {
 		if err != nil {
 			continue
 		}
-		if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil && removeTree(dir) == nil {
+		if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil && wipe.Tree(dir) == nil {
 			_ = os.Remove(lock.Name())
 		}
 		_ = lock.Close()
@@ -150,10 +151,10 @@ func (s *Scratch) Remove() error {
 	var removing sync.WaitGroup // each slot may hold thousands of files
 	entries, _ := os.ReadDir(s.Dir)
 	for _, entry := range entries {
-		removing.Go(func() { _ = os.RemoveAll(filepath.Join(s.Dir, entry.Name())) }) // what is left is tried again
+		removing.Go(func() { _ = wipe.Tree(filepath.Join(s.Dir, entry.Name())) }) // what is left is tried again
 	}
 	removing.Wait()
-	err := removeTree(s.Dir)
+	err := wipe.Tree(s.Dir)
 	if err == nil {
 		err = os.Remove(s.lock.Name())
 	}
@@ -164,18 +165,4 @@ func (s *Scratch) Remove() error {
 		return fmt.Errorf("remove scratch folder: %w", err)
 	}
 	return nil
-}
-
-// removeTree is os.RemoveAll, even where a script took away the right to read or change a folder. It follows no link.
-func removeTree(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -17,9 +17,9 @@ func Files(j *job.Job, uplink Uplink) []workdir.File {
 	if j.Isolate {
 		return files
 	}
-	commands := [][]string{j.Mapper.Args, j.Reducer.Args}
-	if j.Combiner != nil {
-		commands = append(commands, j.Combiner.Args)
+	var commands [][]string
+	for _, stage := range j.Stages() {
+		commands = append(commands, stage.Args)
 	}
 	found := workdir.Discover(j.Dir, commands, files)
 	if len(found) > 0 {

@@ -78,7 +78,7 @@ func (s *Store) put(ctx context.Context, o object, data []byte, when condition) 
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	ctx, cancel := outlast(ctx, partGrace)
+	ctx, cancel := outlast(ctx, writeGrace)
 	defer cancel()
 	_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
 		Bucket: &s.bucket, Key: &o.key, Body: bytes.NewReader(data), Metadata: o.metadata(),

@@ -113,7 +113,7 @@ func (s *Store) copyInParts(ctx context.Context, source *string, target object, 
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		ctx, cancel := outlast(ctx, partGrace)
+		ctx, cancel := outlast(ctx, writeGrace)
 		defer cancel()
 		number := new(int32(start/step + 1))
 		reply, err := s.client.UploadPartCopy(ctx, &s3.UploadPartCopyInput{

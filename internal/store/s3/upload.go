@@ -14,9 +14,9 @@ import (
 	"kozo/internal/store"
 )
 
-// partGrace is how long a part on its way may outlive its upload. A server goes on storing a part whose sender has
-// hung up, and an abort that overtakes it leaves the part behind, to be paid for.
-const partGrace = 5 * time.Second
+// writeGrace is how long a write on its way may outlive its caller's context. A server goes on storing what it has
+// been sent after the sender hangs up, so a clean-up that overtook the write would leave it behind.
+const writeGrace = 5 * time.Second
 
 // upload is an object that nobody can see yet: the parts sent so far, and the rest in a buffer. One that never
 // fills a part is written by a single request. Only Abort may be called while another method runs.
@@ -121,7 +121,7 @@ func (u *upload) sendPart() {
 	input := &s3.UploadPartInput{Bucket: &u.store.bucket, Key: &u.key, UploadId: u.id, PartNumber: new(u.count), Body: bytes.NewReader(data)}
 	u.sending.Go(func() {
 		defer func() { <-u.slots }()
-		ctx, cancel := outlast(u.ctx, partGrace)
+		ctx, cancel := outlast(u.ctx, writeGrace)
 		defer cancel()
 		reply, err := u.store.client.UploadPart(ctx, input)
 		if err == nil && reply.ETag == nil {
