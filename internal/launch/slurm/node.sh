@@ -3,8 +3,10 @@
 echo kozo-node-ready
 read -r size || exit
 folder=$(mktemp -d "${TMPDIR:-/tmp}/kozo-XXXXXXXXXX") || exit
-trap 'chmod -R u+rwX "$folder"; rm -rf "$folder"' EXIT
-trap '[ -z "$!" ] || { kill -CONT $! && sleep 2 && kill -KILL $!; wait $!; }; exit 1' TERM USR1
+tidy() { chmod -R u+rwX "$folder" 2>/dev/null; rm -rf "$folder"; }
+trap tidy EXIT
+# A signal may come while the shell is exiting, and would cut that trap short.
+trap '[ -z "$!" ] || { kill -CONT $! && sleep 2 && kill -KILL $!; wait $!; }; tidy; exit 1' TERM USR1
 head -c "$size" >"$folder/kozo" && [ "$(wc -c <"$folder/kozo")" -eq "$size" ] && chmod u+x "$folder/kozo" || exit
 # In the background, since a shell puts off its traps until a command in the foreground has ended.
 exec 3<&0

@@ -63,3 +63,13 @@ func TestNodeEndsAWorkerThatStays(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNodeClearsUpThoughSignalledAsItExits(t *testing.T) {
+	cmd := node(t)
+	// This chmod signals the shell at the first step of its clearing up.
+	const signalling = `chmod() { [ "$1" != -R ] || [ -n "$sent" ] || { sent=yes; kill -USR1 $$; }; command chmod "$@"; }` + "\n"
+	cmd.Args[2], cmd.Stdin = signalling+nodeScript, strings.NewReader(shipment("#!/bin/sh\necho done\n"))
+	if out, _ := cmd.Output(); string(out) != greeting+"\ndone\n" {
+		t.Errorf("printed %q", out)
+	}
+}
