@@ -11,10 +11,10 @@ import (
 	"syscall"
 	"time"
 
-	"kozo/internal/wipe"
-
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"kozo/internal/wipe"
 )
 
 // watchNodes is the size of tree from which a watcher is cheaper than a look at every file.
@@ -32,6 +32,8 @@ type Folder struct {
 	// stamps has, for each node, how its copy looked when it was last known to be pristine.
 	stamps  []stamp
 	watcher *watcher
+	// spoilt is why the folder could not be reset.
+	spoilt error
 }
 
 // A stamp changes whenever its file does.

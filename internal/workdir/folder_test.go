@@ -113,6 +113,18 @@ func TestLargeFileIsNeverSilentlyDamaged(t *testing.T) {
 	}
 }
 
+func TestFolderThatFailedAResetStaysUntrusted(t *testing.T) {
+	cache := ship(t, File{Source: tree(t, "side", "a") + "/side", Name: "side"})
+	folder := newFolder(t, cache, 0)
+	shell(t, folder.Dir, "rm -f side; mv ../shipped/side ..")
+	for range 2 {
+		if _, err := folder.Reset(""); err == nil {
+			t.Fatal("the folder passed for pristine")
+		}
+		shell(t, folder.Dir, "cp -pf ../side ../shipped")
+	}
+}
+
 func TestFreshCopiesRunWhileOthersFork(t *testing.T) {
 	dir := tree(t, "m", "#!/bin/sh\nrm -f m\n")
 	cache := ship(t, File{Source: dir + "/m", Name: "m"})

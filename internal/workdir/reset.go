@@ -15,11 +15,15 @@ import (
 
 // Reset makes the folder pristine again, once an attempt's processes are gone. It returns the relative names of the
 // first files that the attempt made or rewrote, and saves them under keepIn unless that is empty. A name that could
-// not be saved says so. After an error neither the folder nor the attempt's output can be trusted: fail the job.
+// not be saved says so. After an error neither the folder nor the attempt's output can be trusted, and every later
+// call fails too.
 func (f *Folder) Reset(keepIn string) (left []string, err error) {
 	r := repair{Folder: f, keeper: keeper{cache: f.cache, from: f.Dir, to: keepIn}}
-	if err := r.run(); err != nil {
-		return nil, fmt.Errorf("reset working folder: %w", err)
+	if f.spoilt == nil {
+		f.spoilt = r.run()
+	}
+	if f.spoilt != nil {
+		return nil, fmt.Errorf("reset working folder: %w", f.spoilt)
 	}
 	slices.Sort(r.keeper.left)
 	return r.keeper.left, nil
