@@ -20,8 +20,9 @@ import (
 const (
 	// sampleSize is how much of each end of a file its Fingerprint covers.
 	sampleSize = 4 << 10
-	// probes is how many files are fingerprinted at once, to hide a store's latency.
-	probes = 16
+	// So many files are fingerprinted at once, to hide a store's latency: by the plan, and by each map once its
+	// script's pipes are closed.
+	planProbes, mapProbes = 16, 3
 	// appendLag is the time allowed between an append's setting a file's time and its setting the size.
 	appendLag = 50 * time.Millisecond
 )
@@ -36,7 +37,7 @@ type Fingerprint struct {
 
 // fingerprintAll also proves that every file can be read.
 func fingerprintAll(ctx context.Context, files []file) error {
-	return probeAll(ctx, len(files), func(i int, buf []byte) (err error) {
+	return probeAll(ctx, len(files), planProbes, func(i int, buf []byte) (err error) {
 		f := &files[i]
 		if f.fingerprint, err = fingerprint(ctx, f.Location, f.Info.Size, buf); err != nil {
 			return unreadable(f.uri, err)
@@ -45,9 +46,9 @@ func fingerprintAll(ctx context.Context, files []file) error {
 	})
 }
 
-// probeAll calls probe for each of so many files, several at once, and returns the error of the first that has one.
-func probeAll(ctx context.Context, files int, probe func(i int, buf []byte) error) error {
-	failures := make([]error, min(probes, files))
+// probeAll calls probe for each of so many files, and returns the error of the first that has one.
+func probeAll(ctx context.Context, files, atOnce int, probe func(i int, buf []byte) error) error {
+	failures := make([]error, min(atOnce, files))
 	share := func(n int) {
 		buf := make([]byte, 2*sampleSize)
 		for i := n * files / len(failures); i < (n+1)*files/len(failures) && failures[n] == nil; i++ {
@@ -100,7 +101,7 @@ func fingerprint(ctx context.Context, loc store.Location, size int64, buf []byte
 
 // Verify is Piece.Verify for all of the split's pieces.
 func (s Split) Verify(ctx context.Context, resolver store.Resolver) error {
-	return probeAll(ctx, len(s.Pieces), func(i int, buf []byte) error {
+	return probeAll(ctx, len(s.Pieces), mapProbes, func(i int, buf []byte) error {
 		loc, err := resolver.Resolve(ctx, s.Pieces[i].URI)
 		if err != nil {
 			return err

@@ -67,6 +67,13 @@ func TestOnlyAFolderThatCannotBeResetEndsTheRetries(t *testing.T) {
 	}
 }
 
+func TestMapperIsNotBlamedForAnInputThatChanged(t *testing.T) {
+	report := runMap(t, `cat; echo another line >"${map_input_file#file:}"; exit 1`)
+	if !report.Hopeless || !strings.Contains(report.Failure.Summary, "input changed") {
+		t.Errorf("hopeless %t: %+v", report.Hopeless, report.Failure)
+	}
+}
+
 func TestLogIsMadeLateAndCutShort(t *testing.T) {
 	log := &Log{Dir: filepath.Join(t.TempDir(), "logs")}
 	defer log.Close()

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"kozo/internal/conf"
@@ -14,6 +15,7 @@ import (
 	"kozo/internal/script"
 	"kozo/internal/shuffle"
 	"kozo/internal/sorter"
+	"kozo/internal/split"
 )
 
 // Map runs the attempt as a map. Its output is sorted for the reducers, or else is a part file.
@@ -48,10 +50,11 @@ func (a *Attempt) runMapper(ctx context.Context, out record.Sink) error {
 		a.Notify(event.Notice{Topic: "disguised input", Warning: true, Text: conf.MaskText(warning)})
 	}
 	a.report.Counters[counter.MapInputRecords], a.report.Counters[counter.BytesRead] = reader.Records(), reader.BytesRead()
-	if err != nil {
-		return err
+	// A mapper that fails on an input that has changed is not to blame.
+	if changed := reader.Verify(ctx); err == nil || errors.Is(changed, split.ErrChanged) {
+		return changed
 	}
-	return reader.Verify(ctx)
+	return err
 }
 
 func (a *Attempt) mapAndSort(ctx context.Context) (Sorted, error) {

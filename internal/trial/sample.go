@@ -221,7 +221,8 @@ func (p *place) read(ctx context.Context, resolver store.Resolver, settings inpu
 		}
 		return nil
 	})
-	if p.exhausted = err == nil; errors.Is(err, errEnough) {
+	// The reader looks for a change behind the ration's error, and through the ration takes an append for one.
+	if p.exhausted = err == nil; errors.Is(err, errEnough) || errors.Is(err, split.ErrChanged) {
 		return nil
 	}
 	return err
