@@ -25,12 +25,18 @@ type shelved struct {
 
 // ReadLibrary lists the jobs that names mean. Like locate.Digests, it may return both jobs and an error.
 func ReadLibrary(ctx context.Context, names []string) (Library, error) {
-	return locate.Digests(ctx, names, func(job *history.Job) shelved {
+	all, err := locate.Digests(ctx, names, func(job *history.Job) shelved {
 		if job.LogsDir != "" {
 			return shelved{summary: job.Summary()}
 		}
 		return shelved{job.Summary(), job.Path}
 	})
+	// A page's address has only the id, so of two jobs with one id the later is shown.
+	latest := map[id.Job]history.Millis{}
+	for _, item := range all {
+		latest[item.summary.ID] = item.summary.Submit
+	}
+	return slices.DeleteFunc(all, func(item shelved) bool { return item.summary.Submit != latest[item.summary.ID] }), err
 }
 
 func (l Library) list() ([]history.Summary, error) {

@@ -47,7 +47,7 @@ export class Report {
     this.update("failures", [view.tallies.map.failed, view.tallies.reduce.failed], () => failuresSection(this.timeline.charts[0].layout, reveal));
     this.update("reducers", view.reducers?.length, () => reducersSection(view, reveal));
     this.update("keys", [view.keys, view.reducers?.length], () => keysSection(view, reveal));
-    this.update("servers", [view.tallies, view.servers?.length, view.state], () => serversSection(view));
+    this.update("servers", [view.tallies, view.servers?.map((server) => server.state), view.state], () => serversSection(view));
     this.update("counters", view.counters, () => countersSection(view));
     this.update("settings", view.settings?.length, () => settingsSection(view));
   }
