@@ -227,6 +227,6 @@ func extraLengthBytes(length int) (n int) {
 func (b *Buffer) Finish() (Result, error) {
 	err := b.spill()
 	result := b.result
-	b.result = Result{}
+	b.result, b.unnumbered = Result{}, nil
 	return result, err
 }

@@ -122,7 +122,7 @@ func TestManyTasks(t *testing.T) {
 				r.want = append(r.want, line)
 			}
 			slices.Sort(r.want)
-			j := r.within(floodBudget + int64(c.files)<<10) // the budget does not cover what is kept for each map
+			j := r.within(floodBudget + int64(c.files)<<10) // what is kept for 100,000 maps is more than this budget
 			if status := j.wait(); status != 0 {
 				t.Fatalf("exit status %d\n%s", status, &j.stderr)
 			}

@@ -108,7 +108,10 @@ func (p pitfall) try(t *testing.T, f face, stretch int) error {
 			err = errors.Join(err, fmt.Errorf("says %q %d times, want once", words, n))
 		}
 	}
-	for _, words := range slices.Concat(p.never, []string{"\x1b", "\r"}) {
+	if strings.ContainsAny(r.Stderr, "\x1b\r") {
+		err = errors.Join(err, errors.New("prints a control character"))
+	}
+	for _, words := range p.never {
 		if strings.Contains(said, words) {
 			err = errors.Join(err, fmt.Errorf("says %q", words))
 		}
