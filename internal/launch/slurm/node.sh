@@ -3,6 +3,7 @@
 echo kozo-node-ready
 read -r size || exit
 folder=$(mktemp -d "${TMPDIR:-/tmp}/kozo-XXXXXXXXXX") || exit
+# shellcheck disable=SC2317 # the traps call it
 tidy() { chmod -R u+rwX "$folder" 2>/dev/null; rm -rf "$folder"; }
 trap tidy EXIT
 # A signal may come while the shell is exiting, and would cut that trap short.
